@@ -1,0 +1,3 @@
+from fstlm.cli import main
+
+main()

@@ -1,0 +1,44 @@
+"""The `fstlm` command. It parses, calls the API and prints.
+
+Command modules reach the API through `fstlm`'s lazy names, or import it inside the command, so
+that `--help` loads neither Numba nor pynini.
+"""
+
+import os
+import sys
+
+import typer
+
+from fstlm.cli import converting, scoring, terminal, training
+from fstlm.errors import FstlmError
+
+app = typer.Typer(
+    help="N-gram language models and noisy-channel correction, built from weighted transducers.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _module in (training, scoring, converting):
+    app.add_typer(_module.app)
+
+
+def main() -> None:
+    # No command multiplies large matrices with NumPy, and starting BLAS's threads takes time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    terminal.set_up()
+    try:
+        try:
+            app(prog_name="fstlm")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        terminal.drop_output()
+        sys.exit(1)
+    except FstlmError as error:
+        terminal.fail(str(error))
+    except MemoryError:
+        terminal.fail("out of memory; use a lower order, a higher minimum count or less text")
+    except OSError as error:
+        terminal.drop_output()
+        terminal.fail(f"cannot write the output: {error.strerror or error}")

@@ -1,0 +1,37 @@
+"""Arguments and options that several commands share, and the checks that go with them."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from fstlm.errors import FstlmError
+
+Corpora = Annotated[
+    list[Path],
+    Argument(metavar="CORPUS...", help="Text, plain or compressed; - is standard input."),
+]
+Model = Annotated[Path, Argument(metavar="MODEL", help="A model file, ARPA or FST.")]
+Output = Annotated[Path, Option("--output", "-o", help="Its suffix picks the format.")]
+Order = Annotated[int, Option(help="The length of the longest n-gram.")]
+Encoding = Annotated[str, Option(help="The encoding of the text files.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Tokens = Annotated[str, Option(help="The tokeniser: whitespace, words or chars.")]
+ModelTokens = Annotated[
+    str | None,
+    Option("--tokens", help="The tokeniser, for ARPA and FST files, which cannot record it."),
+]
+
+
+def check_output(output: Path, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse, before any long work, an output that cannot be written or would replace text."""
+    if output.is_dir():
+        raise FstlmError(f"cannot write {output}: it is a folder; name a file in it")
+    if not output.resolve().parent.is_dir():
+        raise FstlmError(f"cannot write {output}: its folder does not exist; make it first")
+    if not output.exists() and not os.access(output.resolve().parent, os.W_OK):
+        raise FstlmError(f"cannot write {output}: its folder is read-only; choose another")
+    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
+        raise FstlmError(f"{output} is also an input, and would be lost; choose another output")

@@ -1,0 +1,162 @@
+"""Reading text and writing files, the same way everywhere."""
+
+import codecs
+import io
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import IO
+
+from fstlm import limits, progress
+from fstlm.errors import FstlmError
+
+StrPath = str | os.PathLike[str]
+
+STANDARD_INPUT = "-"
+_COMPRESSIONS = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
+_BLOCK = 1 << 22
+
+
+def suffix(path: StrPath) -> str:
+    """The suffix that names the format, in lower case: `.arpa` for `lm.ARPA.gz`."""
+    path = Path(os.fspath(path).lower())
+    return (path.with_suffix("") if path.suffix in _COMPRESSIONS else path).suffix
+
+
+def describe(path: StrPath) -> str:
+    return "standard input" if os.fspath(path) == STANDARD_INPUT else os.fspath(path)
+
+
+@contextmanager
+def explained(path: StrPath, verb: str) -> Iterator[None]:
+    """Turn the system's errors into ours, naming the file."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise FstlmError(f"cannot {verb} {describe(path)}: {error.strerror or error}") from error
+
+
+@contextmanager
+def open_binary(path: StrPath) -> Iterator[IO[bytes]]:
+    """Open a file, plain or compressed, or `-` for standard input."""
+    from xopen import xopen
+
+    with explained(path, "read"):
+        piped = os.fspath(path) == STANDARD_INPUT
+        with nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as raw:
+            try:
+                yield xopen(raw, "rb", threads=0) if raw.seekable() else raw
+            except Exception as error:
+                # Each decompressor has an error class of its own.
+                if not isinstance(error, EOFError) and not _from_decompressor(error):
+                    raise
+                raise FstlmError(f"{describe(path)} is cut short or damaged: {error}") from error
+
+
+def _from_decompressor(error: Exception) -> bool:
+    return any(name in type(error).__module__ for name in ("zlib", "lzma", "zstd", "zstandard"))
+
+
+def text_codec(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise FstlmError(f"unknown encoding {encoding!r}; try utf-8, cp1252 or utf-16") from None
+    return codecs.lookup(encoding).name
+
+
+def check_decoded(text: str, path: StrPath, line: int, encoding: str) -> None:
+    """Refuse text, starting at `line`, in which `surrogateescape` left bytes undecoded."""
+    bad = text.find("\0")
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            bad = error.start
+    if bad >= 0:
+        raise undecodable(path, line + text.count("\n", 0, bad), encoding)
+
+
+def undecodable(path: StrPath, line: int, encoding: str) -> FstlmError:
+    return FstlmError(
+        f"{describe(path)}, line {line}: this is not {encoding} text; "
+        "if it is text in another encoding, name that with --encoding"
+    )
+
+
+def read_blocks(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    """Yield a text file as (number of the first line, a few megabytes of whole lines).
+
+    The byte-order mark is dropped, and every line ends in a line feed.
+    """
+    line = 1
+    with open_binary(path) as raw, progress.task(f"Reading {describe(path)}") as advance:
+        stream = io.TextIOWrapper(raw, text_codec(encoding), "surrogateescape")
+        try:
+            while block := stream.read(_BLOCK):
+                block += stream.readline(limits.LINE_CHARS)
+                check_decoded(block, path, line, encoding)
+                if not block.endswith("\n"):
+                    if len(block) > limits.LINE_CHARS:
+                        raise FstlmError(
+                            f"{describe(path)} has a line of over {limits.LINE_CHARS:,} "
+                            "characters; put each sentence on a line of its own"
+                        )
+                    block += "\n"
+                yield line, block.removeprefix("\ufeff")
+                line += block.count("\n")
+                advance(len(block))
+        except UnicodeError as error:
+            raise undecodable(path, line, encoding) from error
+        finally:
+            if not raw.closed:
+                stream.detach()
+
+
+def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    """Yield (line number, line without its end)."""
+    for first, block in read_blocks(path, encoding):
+        yield from enumerate(block[:-1].split("\n"), first)
+
+
+@contextmanager
+def write_atomic(path: StrPath) -> Iterator[IO[bytes]]:
+    """Write a file that appears whole or not at all, and keeps an old one's permissions.
+
+    A symbolic link is followed. Readers that have the old file open or mapped keep seeing it.
+    """
+    with explained(path, "write"):
+        if Path(path).exists() and not Path(path).is_file():
+            with Path(path).open("wb") as stream:  # A pipe or a device cannot be replaced.
+                yield stream
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+        try:
+            with draft.open("xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield stream
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def write_compressed(path: StrPath) -> Iterator[IO[bytes]]:
+    """`write_atomic`, compressing if the name ends in .gz, .bz2, .xz or .zst."""
+    from xopen import xopen
+
+    kind = _COMPRESSIONS.get(Path(path).suffix.lower())
+    with write_atomic(path) as raw:
+        packer: AbstractContextManager[IO[bytes]] = nullcontext(raw)
+        if kind:
+            packer = xopen(raw, "wb", format=kind, threads=0)
+        with packer as stream:
+            yield stream

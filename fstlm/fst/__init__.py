@@ -1,0 +1,1 @@
+"""Machines as arrays: file formats, the bridge to pynini, and lazy composition."""

@@ -1,0 +1,186 @@
+"""How kernels are compiled and cached, and the machine instructions that they share.
+
+Kernels see only arrays, scalars and named tuples of them. They never allocate: that lets Numba
+drop its reference counting, which otherwise dominates tight loops and compile time. They do not
+check bounds either, so their callers validate. Read-only arrays are a type of their own to
+Numba; `frozen` keeps built and mapped arrays on one compiled signature.
+"""
+
+import contextlib
+import functools
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+import xxhash
+from llvmlite import ir
+from numba import types
+from numba.core import caching, cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from fstlm import progress
+
+Array = NDArray[Any]
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Casts for use in kernels. An unsigned index saves Numba's test for a negative one, but must not
+# meet a signed number in arithmetic, where the result would be a float.
+i64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+u64: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
+f64: Callable[[Any], float] = np.float64
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_BYTE, _INT32, _INT64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+
+
+@functools.cache
+def _stamp(module: str) -> int:
+    """A hash of a module's source, and of every module whose kernels or constants it can reach."""
+    digest = xxhash.xxh3_64(Path(sys.modules[module].__file__ or "").read_bytes())
+    for name, value in sorted(vars(sys.modules[module]).items()):
+        if isinstance(value, int | float):
+            digest.update(f"{name}={value}".encode())
+        elif hasattr(value, "py_func") and value.py_func.__module__ != module:
+            digest.update(str(_stamp(value.py_func.__module__)).encode())
+    return digest.intdigest()
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba's cache, which watches only the kernel's own file, made to watch its callees too."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        tuples = [t.instance_class.__module__ for t in sig if isinstance(t, types.BaseNamedTuple)]
+        stamps = map(_stamp, [__name__, self._py_func.__module__, *tuples])
+        return (*super()._index_key(sig, codegen), *stamps)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            compiled = super().load_overload(sig, target_context)
+        except Exception:  # Unpickling a damaged entry can raise anything.
+            compiled = None
+            with contextlib.suppress(OSError):
+                self.flush()
+        if compiled is None:
+            progress.display.compiling()
+        return compiled
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):  # A full disk should cost time, not the result.
+            super().save_overload(sig, data)
+
+
+def kernel(function: F) -> F:
+    """Compile on first call from Python, cache on disk, and run without the GIL."""
+    dispatcher = numba.njit(function, nogil=True, **_OPTIONS)
+    with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
+        dispatcher._cache = _Cache(function)
+    return dispatcher
+
+
+def inline(function: F) -> F:
+    """A piece of a kernel. It cannot be called from Python."""
+    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+
+
+def frozen(array: Array) -> Array:
+    """A contiguous, read-only view."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """The address `args[1]` bytes into the array `args[0]`."""
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.gep(builder.bitcast(data, _BYTE.as_pointer()), [args[1]])
+
+
+@intrinsic
+def load64(typing: Any, array: Any, offset: Any) -> Any:
+    """The eight bytes at a byte offset, aligned or not, as a little-endian int64."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, signature, args)
+        return builder.load(builder.bitcast(address, _INT64.as_pointer()), align=1)
+
+    return types.int64(array, types.int64), generate
+
+
+@intrinsic
+def store64(typing: Any, array: Any, offset: Any, value: Any) -> Any:
+    """The inverse of `load64`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, signature, args)
+        builder.store(args[2], builder.bitcast(address, _INT64.as_pointer()), align=1)
+
+    return types.void(array, types.int64, types.int64), generate
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Start loading the cache line at a byte offset. Any offset is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        shape = ir.FunctionType(ir.VoidType(), [_BYTE.as_pointer(), _INT32, _INT32, _INT32])
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        address = _address(context, builder, signature, args)
+        builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])
+
+    return types.void(array, types.int64), generate
+
+
+@intrinsic
+def popcount(typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, sig, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def trailing_zeros(typing: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def as_float(typing: Any, bits: Any) -> Any:
+    """The float32 whose bits are the low half of an int64."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(builder.trunc(args[0], _INT32), ir.FloatType())
+
+    return types.float32(types.int64), generate
+
+
+@intrinsic(prefer_literal=True)
+def scratch(typing: Any, size: Any, dtype: Any) -> Any:
+    """An uninitialised array on the stack, valid until the function that asks for it returns.
+
+    `size` is a constant.
+    """
+    result = types.Array(dtype.dtype, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        item = context.get_data_type(dtype.dtype)
+        width = _INT64(context.get_abi_sizeof(item))
+        array = context.make_array(result)(context, builder)
+        data = cgutils.alloca_once(builder, item, size=size.literal_value)
+        shape = [_INT64(size.literal_value)]
+        context.populate_array(
+            array, data=data, shape=shape, strides=[width], itemsize=width, meminfo=None
+        )
+        return array._getvalue()
+
+    return result(size, dtype), generate
+
+
+@inline
+def scramble(key: int) -> int:
+    """A 64-bit hash whose low bits depend on every bit of the key."""
+    key = (key ^ (key >> 32)) * 0x2545F4914F6CDD1D
+    return key ^ (key >> 29)

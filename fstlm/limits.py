@@ -1,0 +1,29 @@
+"""Every size limit, in one place. Input past a limit is refused before any long work starts."""
+
+from fstlm.errors import FstlmError
+
+ORDER = 32
+"""Longest n-gram."""
+
+NGRAMS = 2**31 - 2
+"""N-grams in one model, all orders together."""
+
+TOKEN_BYTES = 10_000
+"""Longest word in a vocabulary."""
+
+LINE_CHARS = 2**28
+"""Longest line of a corpus, table or model file. Text to correct has no such limit."""
+
+WORD_CHARS = 64
+"""Longest word that is corrected or suggested. Longer ones are left as they are."""
+
+NBEST = 10_000
+"""Most paths or suggestions in one answer."""
+
+EXPANDED_ARCS = 20_000_000
+"""Most arcs in a machine whose back-offs are expanded, and in a lattice."""
+
+
+def check_range(what: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise FstlmError(f"{what} must be from {low:,} to {high:,}, not {value:,}")

@@ -1,0 +1,1 @@
+"""Language models: counting, smoothing, scoring, and their file formats."""

@@ -1,0 +1,161 @@
+"""The back-off model, which every n-gram estimator and importer produces."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fstlm.errors import FstlmError
+from fstlm.files import StrPath, suffix
+from fstlm.fst import binary, bridge
+from fstlm.jit import Array, frozen, kernel
+from fstlm.lm.formats.acceptor import acceptor, symbols_of
+from fstlm.lm.formats.arpa_writer import write_arpa
+from fstlm.lm.model import LanguageModel
+from fstlm.lm.scoring import score_stream
+from fstlm.lm.stepping import LN10, BackoffSource, backoff_source, child
+from fstlm.lm.table import (
+    Columns,
+    Table,
+    backoff_at,
+    first_child,
+    logp_at,
+    pack,
+    table_from_part,
+    table_to_part,
+    unpack,
+    word_at,
+)
+from fstlm.store import Part
+from fstlm.text.tokenizers import Tokenizer, tokenizer_from_part
+from fstlm.text.vocabulary import BOS, Vocabulary
+
+if TYPE_CHECKING:
+    import pynini
+
+
+@kernel
+def _next_logp(table: Table, history: Array, logp: Array) -> None:
+    """From the shortest context up: back everything off, then put the listed words in."""
+    for length in range(min(len(history), len(table.starts) - 3) + 1):
+        node = 0
+        for i in range(len(history) - length, len(history)):
+            node = child(table, node, history[i])
+            if node < 0:
+                return
+        backoff = backoff_at(table, node)
+        for word in range(len(logp)):
+            logp[word] += backoff
+        for entry in range(first_child(table, node), first_child(table, node + 1)):
+            logp[word_at(table, entry)] = logp_at(table, entry)
+
+
+class BackoffModel(LanguageModel):
+    """An n-gram model in ARPA's form.
+
+    P(w | h) is listed, or else it is backoff(h) P(w | h without its first word). The model has
+    two views of the same numbers, each made when first needed: `columns` to compute with, and
+    `table` to look up in.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        tokenizer: Tokenizer,
+        provenance: dict[str, Any],
+        values: Columns | Table,
+    ) -> None:
+        super().__init__(vocabulary, tokenizer, provenance)
+        self.sizes: list[int]
+        """The number of n-grams of each order, from 1."""
+        if isinstance(values, Table):
+            self.table, self.sizes = values, np.diff(values.starts)[1:].tolist()
+        else:
+            self.columns, self.sizes = values, values.ngrams.sizes[1:]
+
+    @property
+    def order(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def columns(self) -> Columns:
+        return unpack(self.table, self.order)
+
+    @cached_property
+    def table(self) -> Table:
+        return pack(self.columns)
+
+    @cached_property
+    def _source(self) -> BackoffSource:
+        return backoff_source(self.table)
+
+    def source(self) -> BackoffSource:
+        return self._source
+
+    def __repr__(self) -> str:
+        return f"<BackoffModel of order {self.order}, {sum(self.sizes):,} n-grams>"
+
+    def score_tokens(self, tokens: Array) -> Array:
+        return self.score_tokens_with_orders(tokens)[0]
+
+    def score_tokens_with_orders(self, tokens: Array) -> tuple[Array, Array]:
+        """`score_tokens`, and the order of the n-gram that gave each score."""
+        logp, orders = np.empty(len(tokens), np.float32), np.empty(len(tokens), np.int8)
+        score_stream(self.table, frozen(tokens), logp, orders)
+        return logp, orders
+
+    def next_probabilities(self, history: Array) -> Array:
+        logp = np.zeros(len(self.vocabulary))
+        _next_logp(self.table, frozen(history), logp)
+        logp[BOS] = -np.inf
+        return np.exp(LN10 * logp)
+
+    def quantize(self, bits: int = 8) -> "BackoffModel":
+        """A smaller model, whose probabilities and back-offs take 8 or 16 bits each."""
+        if bits not in (8, 16):
+            raise FstlmError(f"values are quantised to 8 or 16 bits, not {bits}")
+        provenance = {**self.provenance, "quantized_bits": bits}
+        return BackoffModel(self.vocabulary, self.tokenizer, provenance, pack(self.columns, bits))
+
+    def to_fst(self) -> "pynini.Fst":
+        """G in OpenGrm's layout: an acceptor with weights -ln p and embedded symbols.
+
+        Back-off arcs have label 0. OpenGrm follows one only when a word has no arc, which is
+        exact. Stock pynini and Kaldi read them as epsilons, which can make a sentence too cheap.
+        """
+        return bridge.to_pynini(acceptor(self.columns), *[symbols_of(self.vocabulary)] * 2)
+
+    def save(self, path: StrPath) -> None:
+        """Write the model atomically: ARPA for .arpa, OpenFst for .fst, or else a model file.
+
+        ARPA is compressed if the name goes on with .gz, .bz2, .xz or .zst.
+        """
+        if suffix(path) == ".arpa":
+            write_arpa(path, self.vocabulary, self.columns)
+        elif suffix(path) == ".fst":
+            binary.write(path, acceptor(self.columns), *[symbols_of(self.vocabulary)] * 2)
+        else:
+            super().save(path)
+
+    def info(self) -> dict[str, Any]:
+        return {
+            "kind": "back-off n-gram model",
+            "order": self.order,
+            "tokens": self.tokenizer.name,
+            "ngrams": self.sizes,
+            **self.provenance,
+        }
+
+    def to_part(self) -> Part:
+        parts = {
+            "vocabulary": self.vocabulary.to_part(),
+            "tokenizer": self.tokenizer.to_part(),
+            "table": table_to_part(self.table),
+        }
+        return Part("backoff", self.provenance, parts=parts)
+
+    @classmethod
+    def from_part(cls, part: Part) -> "BackoffModel":
+        vocabulary = Vocabulary.from_part(part.parts["vocabulary"])
+        table = table_from_part(part.parts["table"], len(vocabulary))
+        return cls(vocabulary, tokenizer_from_part(part.parts["tokenizer"]), part.settings, table)

@@ -1,0 +1,1 @@
+"""Back-off models in the formats of other toolkits."""

@@ -1,0 +1,214 @@
+"""Reading ARPA in the dialects that toolkits write.
+
+Any white space separates fields. Blank lines, and text before `\\data\\` or after `\\end\\`, are
+ignored. Words keep their exact characters. A value of exactly -99 means log 0.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from fstlm import limits
+from fstlm.errors import FstlmError
+from fstlm.files import StrPath, describe, read_blocks
+from fstlm.jit import Array, inline, kernel, load64
+from fstlm.lm.formats.arpa_writer import LOG_ZERO
+from fstlm.lm.formats.listed import Listed, assemble
+from fstlm.lm.table import Columns
+from fstlm.parallel import ordered_map
+from fstlm.text.scanning import NEWLINE, is_separator, padded, text_size, token_end, token_key
+from fstlm.text.vocabulary import UNK, Vocabulary, number_of
+
+_MARKER = re.compile(r"[ \t]*\\(data\\|end\\|\d{1,9}-grams:)[ \t]*\n", re.IGNORECASE)
+_COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})", re.IGNORECASE)
+
+_PLUS, _MINUS, _POINT, _ZERO, _LOWER_E = b"+-.0e"
+_INF = int.from_bytes(b"inf", "little")
+_POWERS = 10.0 ** np.arange(-50, 39)
+_ROUNDING = 1e-4
+
+_FINE, _NOT_A_NUMBER, _FIELD_COUNT, _UNLISTED_WORD, _POSITIVE = range(5)
+_PROBLEMS = {
+    _NOT_A_NUMBER: "expected a log probability, {order} word(s) and an optional back-off",
+    _FIELD_COUNT: "expected a log probability, {order} word(s) and an optional back-off",
+    _UNLISTED_WORD: "a word is not among the unigrams",
+    _POSITIVE: "a log probability is above 0",
+}
+
+
+class _Piece(NamedTuple):
+    """Whole lines from one section."""
+
+    section: str
+    line: int
+    text: str
+
+
+@inline
+def _is_digit(byte: int) -> bool:
+    return _ZERO <= byte <= _ZERO + 9
+
+
+@inline
+def parse_number(text: Array, at: int) -> tuple[float, int]:
+    """The number that starts at `at`, or NaN if the token is something else, and where it ends."""
+    sign = -1.0 if text[at] == _MINUS else 1.0
+    at += (text[at] == _MINUS) | (text[at] == _PLUS)
+    if (load64(text, at) | 0x202020) & 0xFFFFFF == _INF:
+        return sign * np.inf, token_end(text, at)
+    mantissa = exponent = digits = 0
+    for fraction in range(2):
+        while _is_digit(text[at]):
+            fits = mantissa < 10**17
+            mantissa = mantissa * 10 + (text[at] & 15) if fits else mantissa
+            exponent += (not fits) - fraction
+            digits, at = digits + 1, at + 1
+        if fraction or text[at] != _POINT:
+            break
+        at += 1
+    if text[at] | 0x20 == _LOWER_E:
+        direction, power = -1 if text[at + 1] == _MINUS else 1, 0
+        at += 1 + ((text[at + 1] == _MINUS) | (text[at + 1] == _PLUS))
+        digits *= _is_digit(text[at])
+        while _is_digit(text[at]):
+            power, at = min(power * 10 + (text[at] & 15), 1000), at + 1
+        exponent += direction * power
+    if digits == 0 or not is_separator(text[at]):
+        return np.nan, at
+    return sign * mantissa * _POWERS[min(max(exponent, -50), 38) + 50], at
+
+
+@inline
+def skip_blanks(text: Array, at: int) -> int:
+    while is_separator(text[at]) and text[at] != NEWLINE:
+        at += 1
+    return at
+
+
+@kernel
+def _parse(text: Array, slots: Array, spellings: Array, out: Listed) -> tuple[int, int, int]:
+    """Returns the n-grams read, a problem, and the offset of the problem."""
+    at = count = 0
+    while at < text_size(text):
+        at = skip_blanks(text, at)
+        if text[at] != NEWLINE:
+            logp, at = parse_number(text, at)
+            if not logp <= _ROUNDING:
+                return count, _POSITIVE if logp > 0 else _NOT_A_NUMBER, at
+            for position in range(len(out.words)):
+                start = skip_blanks(text, at)
+                if text[start] == NEWLINE:
+                    return count, _FIELD_COUNT, at
+                at = token_end(text, start)
+                word = number_of(slots, spellings, token_key(text, start, at), text, start, at)
+                if word < 0:
+                    return count, _UNLISTED_WORD, at
+                out.words[position, count] = word
+            at, backoff = skip_blanks(text, at), 0.0
+            if text[at] != NEWLINE:
+                backoff, at = parse_number(text, at)
+                at = skip_blanks(text, at)
+                if not backoff < 1e30 or text[at] != NEWLINE:
+                    return count, _FIELD_COUNT, at
+            out.logp[count] = -np.inf if np.float32(logp) == LOG_ZERO else min(logp, 0.0)
+            out.backoff[count] = -np.inf if np.float32(backoff) == LOG_ZERO else backoff
+            count += 1
+        at += 1
+    return count, _FINE, 0
+
+
+def _pieces(path: StrPath, encoding: str) -> Iterator[_Piece]:
+    section = ""
+    for line, block in read_blocks(path, encoding):
+        start, at = 0, block.find("\\")
+        while at >= 0:
+            line_start = block.rfind("\n", 0, at) + 1
+            marker = _MARKER.match(block, line_start)
+            # A preamble may describe the format, markers included.
+            if marker and (section or marker[1].lower() == "data\\"):
+                yield _Piece(section, line, block[start:line_start])
+                line += block.count("\n", start, marker.end())
+                section, start = marker[1].lower(), marker.end()
+            at = block.find("\\", block.find("\n", at))
+        yield _Piece(section, line, block[start:])
+
+
+def _read_piece(name: str, piece: _Piece, order: int, vocabulary: Vocabulary) -> Listed:
+    data = piece.text.encode()
+    most = len(data) // (2 * order + 2) + 1
+    out = Listed(np.empty((order, most), np.int32), np.empty(most, "f4"), np.empty(most, "f4"))
+    count, problem, at = _parse(padded(data), vocabulary.slots, vocabulary.spellings, out)
+    if problem:
+        index = data.count(b"\n", 0, at)
+        found = piece.text.split("\n")[index][:80]
+        raise FstlmError(
+            f"{name}, line {piece.line + index}: {_PROBLEMS[problem].format(order=order)}, "
+            f"in {found!r}; mend the line, or export the model again"
+        )
+    return Listed(*(array[..., :count].copy() for array in out))
+
+
+def _read_order(name: str, pieces: Iterator[_Piece], order: int, vocabulary: Vocabulary) -> Listed:
+    parts = ordered_map(lambda piece: _read_piece(name, piece, order, vocabulary), pieces)
+    return Listed(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
+
+
+def _read_unigrams(name: str, pieces: list[_Piece]) -> tuple[Vocabulary, Listed]:
+    """Every field counts as a word at first. Those that are one are then ranked."""
+    fields = Vocabulary("".join(piece.text for piece in pieces).encode())
+    listed = _read_order(name, iter(pieces), 1, fields)
+    vocabulary = fields.select(listed.words[0][np.argsort(-listed.logp, kind="stable")])
+    return vocabulary, listed._replace(words=vocabulary.numbers(fields)[listed.words])
+
+
+def _read_header(name: str, sections: Iterator[tuple[str, Iterator[_Piece]]]) -> list[int]:
+    """The declared number of n-grams of each order from 1."""
+    preamble = next(next(sections, ("", iter([_Piece("", 1, "")])))[1])
+    if preamble.text.lstrip().startswith(("iARPA", "qARPA")):
+        raise FstlmError(
+            f"{name} is in IRSTLM's {preamble.text.split()[0]} format, which is not ARPA; "
+            "convert it with compile-lm --text=yes"
+        )
+    section, pieces = next(sections, ("", iter([])))
+    if section != "data\\":
+        raise FstlmError(
+            f"{name} is not a language model: it is no fstlm model file, and has no ARPA "
+            "\\data\\ line; make one with fstlm train"
+        )
+    counts = _COUNT.findall("".join(piece.text for piece in pieces))
+    if not counts or [int(order) for order, _ in counts] != list(range(1, len(counts) + 1)):
+        raise FstlmError(f"{name}: expected 'ngram 1=...', 'ngram 2=...' and so on after \\data\\")
+    limits.check_range(f"{name}: the order", len(counts), 1, limits.ORDER)
+    return [int(size) for _, size in counts]
+
+
+def read_arpa(path: StrPath, encoding: str = "utf-8") -> tuple[Vocabulary, Columns]:
+    name = describe(path)
+    sections = groupby(_pieces(path, encoding), key=lambda piece: piece.section)
+    sizes, orders = _read_header(name, sections), []
+    for order, expected in enumerate([*(f"{k + 1}-grams:" for k in range(len(sizes))), "end\\"], 1):
+        section, pieces = next(sections, ("", iter([])))
+        if section != expected:
+            raise FstlmError(
+                f"{name} has no \\{expected} line where one is due; if it was cut short, "
+                "copy or export it again"
+            )
+        if order == 1:
+            vocabulary, listed = _read_unigrams(name, list(pieces))
+            orders.append(listed)
+        elif order <= len(sizes):
+            orders.append(_read_order(name, pieces, order, vocabulary))
+    for order, (size, listed) in enumerate(zip(sizes, orders, strict=True), 1):
+        if size != len(listed.logp):
+            raise FstlmError(
+                f"{name} declares {size:,} {order}-grams and lists {len(listed.logp):,}; "
+                "if you edited it, correct its header"
+            )
+    if "<UNK>" in vocabulary and UNK not in orders[0].words:
+        merged = Vocabulary(word for word in vocabulary if word != "<UNK>")
+        numbers = merged.numbers(vocabulary)
+        vocabulary, orders = merged, [o._replace(words=numbers[o.words]) for o in orders]
+    return vocabulary, assemble(name, vocabulary, orders)

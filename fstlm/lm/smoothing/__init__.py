@@ -1,0 +1,1 @@
+"""Estimators: each turns counts into the one back-off model."""

@@ -1,0 +1,48 @@
+"""Threads for kernels, which release the GIL. Results never depend on how many there are."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_SLICE = 1 << 18
+
+
+def cores() -> int:
+    """The cores that this process may use, up to the point where memory is the bottleneck."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, 16)
+
+
+def ordered_map(
+    work: Callable[[T], R], items: Iterable[T], threads: int | None = None
+) -> Iterator[R]:
+    """`map` on a thread pool, reading only a few items ahead of the result last yielded."""
+    threads = threads or cores()
+    items = iter(items)
+    head = list(islice(items, 2 if threads > 1 else 0))
+    if len(head) < 2:
+        yield from map(work, chain(head, items))
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[R]] = deque()
+        for item in chain(head, items):
+            pending.append(pool.submit(work, item))
+            if len(pending) > threads + 1:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def slices(size: int, step: int = _SLICE) -> list[slice]:
+    return [slice(start, min(start + step, size)) for start in range(0, size, step)]
+
+
+def for_slices(work: Callable[[slice], R], size: int) -> list[R]:
+    """Run `work` on consecutive slices of `range(size)`, on all cores."""
+    return list(ordered_map(work, slices(size)))

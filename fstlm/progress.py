@@ -1,0 +1,25 @@
+"""Where long jobs report. Silent until a front end sets `display`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+class Display:
+    """Shows nothing. The command line replaces it with one that draws on standard error."""
+
+    @contextmanager
+    def task(self, label: str, total: float | None) -> Iterator[Callable[[float], None]]:
+        yield lambda amount: None
+
+    def compiling(self) -> None:
+        """A kernel is not in the cache, and is about to be compiled."""
+
+
+display = Display()
+
+
+@contextmanager
+def task(label: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
+    """Announce a job. Call the value with each amount of `total` that gets done."""
+    with display.task(label, total) as advance:
+        yield advance

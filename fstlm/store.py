@@ -1,0 +1,148 @@
+"""The model file: named, nested parts of typed arrays, memory-mapped and checksummed.
+
+The layout is safetensors': an 8-byte header length, a JSON header, then the arrays. It is
+written here because that library copies arrays on loading, and has no checksum.
+"""
+
+import json
+import math
+import mmap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+from numpy.typing import DTypeLike, NDArray
+
+from fstlm.errors import FstlmError
+from fstlm.files import StrPath, explained, write_atomic
+
+VERSION = 1
+
+_MAGIC = b'{"__metadata__":{"format":"fstlm","checksum":"'
+_CHECKSUM = slice(8 + len(_MAGIC), 8 + len(_MAGIC) + 32)
+_DTYPES = {
+    f"{kind.upper()}{8 * size}": np.dtype(f"<{kind}{size}")
+    for kind, sizes in {"u": (1, 2, 4, 8), "i": (1, 2, 4, 8), "f": (2, 4, 8)}.items()
+    for size in sizes
+}
+_DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+
+
+@dataclass
+class Part:
+    """One object in a file: its kind, settings that JSON can hold, arrays, and further parts."""
+
+    kind: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
+    parts: dict[str, "Part"] = field(default_factory=dict)
+
+    def array(self, name: str, dtype: DTypeLike, ndim: int = 1) -> NDArray[Any]:
+        """An array that must have this type."""
+        array = self.arrays[name]
+        expect(array.dtype == dtype and array.ndim == ndim, f"{name} has the wrong type")
+        return array
+
+
+def expect(condition: Any, problem: str) -> None:
+    """Check something that kernels rely on. Inside `opened`, a failure names the file."""
+    if not condition:
+        raise ValueError(problem)
+
+
+def _outline(part: Part, prefix: str, arrays: dict[str, NDArray[Any]]) -> dict[str, Any]:
+    arrays.update({prefix + name: np.ascontiguousarray(a) for name, a in part.arrays.items()})
+    parts = {name: _outline(p, f"{prefix}{name}/", arrays) for name, p in part.parts.items()}
+    return {"kind": part.kind, "settings": part.settings, "parts": parts}
+
+
+def _assemble(outline: dict[str, Any], prefix: str, arrays: dict[str, NDArray[Any]]) -> Part:
+    own = {k[len(prefix) :]: a for k, a in arrays.items() if k[: k.rfind("/") + 1] == prefix}
+    parts = {name: _assemble(o, f"{prefix}{name}/", arrays) for name, o in outline["parts"].items()}
+    return Part(outline["kind"], outline["settings"], own, parts)
+
+
+def _checksum(head: Any, *rest: Any) -> bytes:
+    """Of every byte but the checksum's own."""
+    digest = xxhash.xxh3_128(head[: _CHECKSUM.start])
+    for piece in (head[_CHECKSUM.stop :], *rest):
+        digest.update(piece)
+    return digest.hexdigest().encode()
+
+
+def save(path: StrPath, root: Part) -> None:
+    arrays: dict[str, NDArray[Any]] = {}
+    about = {
+        "format": "fstlm",
+        "checksum": "0" * 32,
+        "version": str(VERSION),
+        "written_by": f"fstlm {metadata.version('fstlm')}",
+        "root": json.dumps(_outline(root, "", arrays)),
+    }
+    header: dict[str, Any] = {"__metadata__": about}
+    body, offset = [], 0
+    # Widest items first, so that every array is aligned without padding.
+    for name, array in sorted(arrays.items(), key=lambda item: -item[1].itemsize):
+        span = [offset, offset := offset + array.nbytes]
+        header[name] = {
+            "dtype": _DTYPE_NAMES[array.dtype],
+            "shape": array.shape,
+            "data_offsets": span,
+        }
+        body.append(array.reshape(-1).view(np.uint8).data)
+    text = json.dumps(header, separators=(",", ":")).encode()
+    text += b" " * (-(len(text) + 8) % 64)
+    head = bytearray(len(text).to_bytes(8, "little") + text)
+    head[_CHECKSUM] = _checksum(head, *body)
+    with write_atomic(path) as stream:
+        stream.writelines([head, *body])
+
+
+def is_model_file(path: StrPath) -> bool:
+    with explained(path, "read"):
+        if Path(path).is_fifo():  # Looking would eat the start of the pipe.
+            return False
+        with Path(path).open("rb") as stream:
+            return stream.read(_CHECKSUM.start)[8:] == _MAGIC
+
+
+def _parse(path: StrPath, data: memoryview) -> Part:
+    start = 8 + int.from_bytes(data[:8], "little")
+    expect(start <= len(data), "it is cut short")
+    header = json.loads(bytes(data[8:start]))
+    about = header.pop("__metadata__")
+    size = max((entry["data_offsets"][1] for entry in header.values()), default=0)
+    expect(start + size <= len(data), "it is cut short")
+    expect(_checksum(data) == data[_CHECKSUM], "its checksum does not match")
+    if int(about["version"]) > VERSION:
+        raise FstlmError(
+            f"{path} has format version {about['version']}, and this fstlm reads up to "
+            f"{VERSION}; upgrade fstlm"
+        )
+    arrays = {}
+    for name, entry in header.items():
+        count, offset = math.prod(entry["shape"]), start + entry["data_offsets"][0]
+        array = np.frombuffer(data, _DTYPES[entry["dtype"]], count, offset)
+        arrays[name] = array.reshape(entry["shape"])
+    return _assemble(json.loads(about["root"]), "", arrays)
+
+
+@contextmanager
+def opened(path: StrPath) -> Iterator[Part]:
+    """Map a file and yield its root, whose read-only arrays stay valid after the block.
+
+    Whatever is found missing or inconsistent inside the block is reported as damage.
+    """
+    if not is_model_file(path):
+        raise FstlmError(f"{path} is not an fstlm model file; make one with fstlm train or build")
+    with explained(path, "read"), Path(path).open("rb") as stream:
+        data = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+    try:
+        yield _parse(path, data)
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+        raise FstlmError(f"{path} is damaged ({error}); copy or build it again") from error

@@ -1,0 +1,105 @@
+"""Reading small tables as people save them: word lists, pairs, rules, classes."""
+
+import csv
+import unicodedata
+from collections.abc import Collection
+from typing import NamedTuple
+
+from fstlm.errors import FstlmError
+from fstlm.files import StrPath, describe, read_lines
+
+_SEPARATORS = ("\t", ";", ",", " ")
+
+
+class Row(NamedTuple):
+    place: str
+    """File and line, to start an error message with."""
+    cells: list[str]
+
+
+class Table(NamedTuple):
+    header: list[str]
+    """In lower case; empty if the file has none."""
+    rows: list[Row]
+
+
+def _split(line: str, separator: str, columns: int) -> list[str]:
+    if separator == " ":
+        return line.split()
+    cells = line.split(separator)
+    # Sentences hold stray quotes, so only cells that a spreadsheet could have written count.
+    if '"' in line and (separator != "\t" or all(map(_is_quoted_or_plain, cells))):
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    cells = [cell.strip() for cell in cells]
+    while len(cells) > columns and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _is_quoted_or_plain(cell: str) -> bool:
+    quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
+    return '"' not in (cell[1:-1].replace('""', "") if quoted else cell)
+
+
+def read_table(
+    path: StrPath,
+    shape: str,
+    columns: range,
+    *,
+    headings: Collection[str] = (),
+    encoding: str = "utf-8",
+) -> Table:
+    """Read rows of cells separated by tabs, semicolons, commas or spaces.
+
+    Blank rows, `# ` comments and a title above a header are skipped. Cells are stripped, and their
+    accents composed.
+
+    Args:
+        shape: What a row should be, for error messages: "typed TAB intended".
+        columns: How many cells a row may have.
+        headings: Lower-case column names. An early row made only of these is the header.
+    """
+    lines = [
+        (number, unicodedata.normalize("NFC", line))
+        for number, line in read_lines(path, encoding)
+        if line.strip('\t;," ') and not line.startswith(("# ", "sep="))
+    ]
+    sample = [line for _, line in lines[:200]]
+
+    def fit(separator: str) -> int:
+        sizes = (len(_split(line, separator, columns[0])) for line in sample if separator in line)
+        return sum(size in columns for size in sizes)
+
+    try:
+        tabbed = 2 * sum("\t" in line.strip() for line in sample) > len(sample)
+        separator = "\t" if tabbed else max(_SEPARATORS, key=fit)
+        rows = [
+            Row(f"{describe(path)}, line {number}", _split(line, separator, columns[0]))
+            for number, line in lines
+        ]
+    except csv.Error as error:
+        raise FstlmError(f"{describe(path)} is not a table of {shape}: {error}") from error
+    header: list[str] = []
+    for index, row in enumerate(rows[:5]):
+        # A lone word is a header only at the very top; lower down it is just a word.
+        if (index == 0 or len(row.cells) > 1) and all(c.lower() in headings for c in row.cells):
+            header, rows = [cell.lower() for cell in row.cells], rows[index + 1 :]
+            break
+    for row in rows:
+        if len(row.cells) not in columns:
+            raise FstlmError(
+                f"{row.place}: expected {shape}, found {separator.join(row.cells)[:60]!r}; "
+                "mend the line, or start it with '# ' to skip it"
+            )
+    return Table(header, rows)
+
+
+def read_pairs(path: StrPath, encoding: str = "utf-8") -> list[tuple[str, str]]:
+    """Read `typed TAB intended` lines. A header may put the intended column first."""
+    typed = {"typed", "typo", "wrong", "misspelling", "misspelled", "error", "incorrect", "source"}
+    intended = {"intended", "right", "correct", "correction", "corrected", "target", "word"}
+    header, rows = read_table(
+        path, "typed TAB intended", range(2, 3), headings=typed | intended, encoding=encoding
+    )
+    swapped = bool(header) and header[1] in typed and header[0] in intended
+    return [(row.cells[swapped], row.cells[not swapped]) for row in rows]
