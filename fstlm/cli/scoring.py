@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Typer
+from typer import Argument, Option, Typer
 
 import fstlm
 from fstlm.cli import options, terminal
@@ -21,13 +21,25 @@ Sentences = Annotated[
 def score(
     model: options.Model,
     text: Sentences = Path(STANDARD_INPUT),
+    per_word: Annotated[
+        bool, Option("--per-word", help="Print each token, its score and the order that gave it.")
+    ] = False,
     tokens: options.ModelTokens = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Print the log10 probability of each line."""
     lm = fstlm.load(model, tokens=tokens)
     for _, block in read_blocks(text, encoding):
-        print("\n".join(map("{:.6f}".format, lm.score_batch(block[:-1].split("\n")).tolist())))
+        lines = block[:-1].split("\n")
+        if not per_word:
+            print("\n".join(map("{:.6f}".format, lm.score_batch(lines).tolist())))
+            continue
+        for line in lines:
+            rows = (
+                f"{word}\t{logp:.6f}\t{order}" + "\tunknown" * unknown
+                for word, logp, order, unknown in lm.word_scores(line)
+            )
+            print(terminal.shown("\n".join(rows)), end="\n\n")
 
 
 @app.command()
@@ -44,6 +56,41 @@ def perplexity(
 
 
 @app.command()
+def predict(
+    model: options.Model,
+    context: Annotated[
+        list[str] | None,
+        Argument(metavar="[WORD...]", help="The words before. <s>, or none, starts a sentence."),
+    ] = None,
+    n: Annotated[int, Option("-n", help="How many words.")] = 10,
+    prefix: Annotated[str, Option(help="Only words that start with this.")] = "",
+    tokens: options.ModelTokens = None,
+) -> None:
+    """Print the likeliest next words, and their probabilities."""
+    lm = fstlm.load(model, tokens=tokens)
+    for word, probability in lm.predict(" ".join(context or ["<s>"]), n, prefix=prefix):
+        print(f"{terminal.shown(word)}\t{probability:.6g}")
+
+
+@app.command()
+def sample(
+    model: options.Model,
+    n: Annotated[int, Option("-n", help="How many sentences.")] = 5,
+    seed: Annotated[int | None, Option(help="The same seed gives the same sentences.")] = None,
+    start: Annotated[str, Option(help="Text that each sentence begins with.")] = "",
+    temperature: Annotated[float, Option(help="Below 1 favours likely words.")] = 1.0,
+    max_tokens: Annotated[int, Option(help="Cut a sentence off after this many.")] = 200,
+    tokens: options.ModelTokens = None,
+) -> None:
+    """Print sentences drawn at random from a model."""
+    lm = fstlm.load(model, tokens=tokens)
+    for line in lm.sample(
+        n, seed=seed, start=start, temperature=temperature, max_tokens=max_tokens
+    ):
+        print(terminal.shown(line))
+
+
+@app.command()
 def info(model: options.Model, as_json: options.Json = False) -> None:
-    """Describe a model."""
-    terminal.print_fields(fstlm.load(model).info(), as_json)
+    """Describe a model, and check that every context sums to 1."""
+    terminal.print_fields(fstlm.describe(fstlm.load(model)), as_json)

@@ -1,28 +1,118 @@
-"""Commands that make a language model from text."""
+"""Commands that make counts and language models from text."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from functools import reduce
+from operator import add
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 import fstlm
-from fstlm.cli import options
+from fstlm.cli import comparing, lists, options, transforming
+from fstlm.cli.training_options import Cutoffs, HeldOut, MinCount, Words, read_words
+
+if TYPE_CHECKING:
+    from fstlm.lm.counts import Counts
 
 app = Typer()
 
+FromCounts = Annotated[
+    bool, Option("--from-counts", help="The inputs are count files, which are added up.")
+]
+Order = Annotated[
+    int | None, Option(help="The length of the longest n-gram: 3, or that of the counts.")
+]
+_SMOOTHING = (
+    "mle, add-alpha, good-turing, interpolation, katz, witten-bell, absolute, kneser-ney, "
+    "kneser-ney-backoff or stupid-backoff."
+)
 
-@app.command()
+
+def _counts(
+    inputs: Sequence[Path],
+    from_counts: bool,
+    order: int | None,
+    min_count: int,
+    vocabulary: Path | None,
+    **reading: Any,
+) -> "Counts":
+    words = read_words(vocabulary, reading["encoding"])
+    if not from_counts:
+        order = 3 if order is None else order
+        return fstlm.count(inputs, order, min_count=min_count, vocabulary=words, **reading)
+    terms = (fstlm.Counts.load(path, **reading) for path in inputs)
+    total = reduce(add, (term if order is None else term.truncated(order) for term in terms))
+    return total.restricted(words, min_count)
+
+
+@app.command(cls=lists.NumberLists)
 def train(
     corpora: options.Corpora,
     output: options.Output,
-    order: options.Order = 3,
-    smoothing: Annotated[str, Option(help="The estimator.")] = "kneser-ney",
+    order: Order = None,
+    smoothing: Annotated[str, Option(help=_SMOOTHING)] = "kneser-ney",
     tokens: options.Tokens = "whitespace",
-    min_count: Annotated[int, Option(help="Rarer words become <unk>.")] = 1,
+    min_count: MinCount = 1,
+    vocabulary: Words = None,
+    cutoffs: Cutoffs = None,
+    held_out: HeldOut = None,
+    alpha: Annotated[
+        float | None, Option(help="What add-alpha adds, or stupid back-off's factor.")
+    ] = None,
+    weights: Annotated[
+        list[str] | None,
+        Option(metavar="W,W,...", help="Interpolation's weight for each order from 1."),
+    ] = None,
+    buckets: Annotated[
+        bool | None, Option(help="Fit interpolation's weights by history count, or by order alone.")
+    ] = None,
+    discounts: Annotated[
+        int | None, Option(help="How many discounts kneser-ney or absolute estimates: 1 or 3.")
+    ] = None,
+    discount: Annotated[float | None, Option(help="One fixed discount instead.")] = None,
+    from_counts: FromCounts = False,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Train a language model on text with a sentence on each line."""
-    options.check_output(output, corpora)
-    model = fstlm.train(
-        corpora, order, smoothing, tokens=tokens, min_count=min_count, encoding=encoding
+    from fstlm.lm.training import check_options
+
+    options.check_output(output, [*corpora, vocabulary, held_out])
+    method = {
+        "held_out": held_out,
+        "alpha": alpha,
+        "weights": lists.parse("--weights", weights, float),
+        "buckets": buckets,
+        "discounts": discounts,
+        "discount": discount,
+    }
+    given, highest = check_options(smoothing, method), lists.parse("--cutoffs", cutoffs, int)
+    counts = _counts(
+        corpora, from_counts, order, min_count, vocabulary, tokens=tokens, encoding=encoding
     )
-    model.save(output)
+    fstlm.estimate(counts, smoothing, cutoffs=highest, encoding=encoding, **given).save(output)
+
+
+@app.command(cls=lists.NumberLists)
+def count(
+    corpora: Annotated[list[Path], Argument(metavar="CORPUS...", help="Text, or count files.")],
+    output: Annotated[Path, Option("--output", "-o", help="SRILM's text, or binary for .fstlm.")],
+    from_counts: FromCounts = False,
+    order: Order = None,
+    cutoffs: Cutoffs = None,
+    min_count: MinCount = 1,
+    vocabulary: Words = None,
+    tokens: options.Tokens = "whitespace",
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Count n-grams, or add count files."""
+    options.check_output(output, [*corpora, vocabulary])
+    highest = lists.parse("--cutoffs", cutoffs, int)
+    counts = _counts(
+        corpora, from_counts, order, min_count, vocabulary, tokens=tokens, encoding=encoding
+    )
+    (counts if highest is None else counts.cut(highest)).save(output)
+
+
+app.add_typer(transforming.app)
+app.add_typer(comparing.app)

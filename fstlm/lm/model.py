@@ -1,30 +1,52 @@
 """What every language model offers, given a way to score a stream of word numbers."""
 
 import math
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fstlm import store
-from fstlm.errors import FstlmError
+from fstlm import limits, store
+from fstlm.errors import FstlmError, warn
 from fstlm.files import StrPath, suffix
 from fstlm.fst.source import Source
 from fstlm.jit import Array
+from fstlm.lm.choosing import draw, likeliest
+from fstlm.lm.stepping import BackoffSource, advance_once
 from fstlm.parallel import ordered_map
 from fstlm.store import Part
 from fstlm.text.corpus import Text, encode, join_lines, text_blocks
 from fstlm.text.tokenizers import Tokenizer
-from fstlm.text.vocabulary import BOS, UNK, Vocabulary
+from fstlm.text.vocabulary import BOS, EOS, SPECIALS, UNK, Vocabulary
 
 Context = str | Sequence[str]
 """The words before: a list of tokens, or text for the model's tokeniser. It stands in the middle
 of a sentence unless it starts with `<s>`."""
 
+State = int | tuple[int, ...]
+"""All that a model needs to know of the words so far. Equal states have equal futures."""
+
 _SENTENCES_A_BATCH = 4096
+
+
+class WordScore(NamedTuple):
+    word: str
+    logp: float
+    """log10."""
+    order: int
+    """The length of the n-gram that gave the score, or 0 in a model that has none."""
+    unknown: bool
+
+
+class Prediction(NamedTuple):
+    word: str
+    probability: float
 
 
 @dataclass(frozen=True)
@@ -55,6 +77,14 @@ class Totals(NamedTuple):
             self.tokens,
             self.oov,
         )
+
+
+def read_tokens(text: Text, tokenizer: Tokenizer, vocabulary: Vocabulary, encoding: str) -> Array:
+    """Held-out text as one stream of `<s> ... </s>` sentences."""
+    blocks = [encode(block, tokenizer, vocabulary) for block in text_blocks(text, encoding)]
+    if not any(map(len, blocks)):
+        raise FstlmError("the held-out text has no words; give text with a sentence on each line")
+    return np.concatenate(blocks)
 
 
 class LanguageModel(ABC):
@@ -90,6 +120,10 @@ class LanguageModel(ABC):
     def info(self) -> dict[str, Any]:
         """Sizes and settings, for people to read."""
 
+    def score_tokens_with_orders(self, tokens: Array) -> tuple[Array, Array]:
+        """`score_tokens`, and the order of the n-gram that gave each score, or 0."""
+        return self.score_tokens(tokens), np.zeros(len(tokens), np.int8)
+
     def source(self) -> Source:
         """The model as the decoder steps through it."""
         raise FstlmError("this kind of model is not finite-state; distil it first")
@@ -119,21 +153,111 @@ class LanguageModel(ABC):
         tokens = encode(join_lines(sentences), self.tokenizer, self.vocabulary, keep_blank=True)
         return np.add.reduceat(self.score_tokens(tokens), np.flatnonzero(tokens == BOS), dtype="f8")
 
+    def word_scores(self, sentence: str) -> list[WordScore]:
+        """The terms of `score`: one for each token, and one for `</s>`."""
+        typed = self.tokenizer.split(self._spelled(sentence.replace("\n", " ")))
+        words = [*(word for word in typed if word not in SPECIALS[BOS:]), SPECIALS[EOS]]
+        tokens = self.history([SPECIALS[BOS], *words])
+        logp, orders = self.score_tokens_with_orders(tokens)
+        columns = (column[1:].tolist() for column in (logp, orders, tokens == UNK))
+        return list(map(WordScore, words, *columns))
+
+    def _spelled(self, text: str) -> str:
+        """With accents composed, if the vocabulary's are."""
+        plain = text.isascii() or not self.vocabulary.is_composed
+        return text if plain else unicodedata.normalize("NFC", text)
+
     def history(self, context: Context) -> Array:
         """A context as word numbers."""
         if isinstance(context, str):
             rest = context.removeprefix("<s>")
-            context = ["<s>"] * (rest != context) + self.tokenizer.split(rest)
-        return self.vocabulary.numbers(context)
+            context = ["<s>"] * (rest != context) + self.tokenizer.split(self._spelled(rest))
+        return self.vocabulary.numbers(map(self._spelled, context))
 
     def prob(self, word: str, context: Context = ()) -> float:
         """P(word | context), not its logarithm. An unknown word gets that of `<unk>`."""
-        tokens = np.append(self.history(context), self.vocabulary.numbers([word]))
+        tokens = np.append(self.history(context), self.history([word]))
         return 0.0 if tokens[-1] == BOS else 10 ** float(self.score_tokens(tokens)[-1])
 
     def distribution(self, context: Context = ()) -> Array:
         """P(word | context) for every word, in the order of `vocabulary`."""
         return self.next_probabilities(self.history(context))
+
+    def predict(self, context: Context = (), n: int = 10, *, prefix: str = "") -> list[Prediction]:
+        """The likeliest next words that start with `prefix`, best first. `<unk>` is left out.
+
+        Probabilities are P(word | context), whatever the prefix. Ties go by the vocabulary's order.
+        """
+        limits.check_range("the number of predictions", n, 1, limits.NBEST)
+        p = self.distribution(context)
+        best = likeliest(p, self.vocabulary, self._spelled(prefix), n)
+        return [Prediction(self.vocabulary[word], float(p[word])) for word in best]
+
+    def sample(
+        self,
+        n: int = 1,
+        *,
+        seed: int | None = None,
+        start: str = "",
+        temperature: float = 1.0,
+        max_tokens: int = 200,
+    ) -> list[str]:
+        """Draw sentences at random. The same seed gives the same ones.
+
+        Args:
+            start: Text that each sentence begins with.
+            temperature: Below 1 favours likely words, and above 1 unlikely ones.
+            max_tokens: A sentence that has not ended is cut off after drawing this many.
+        """
+        limits.check_range("the number of sentences", n, 0, math.inf)
+        limits.check_range("the seed", seed or 0, 0, math.inf)
+        limits.check_range("the temperature", temperature, 0.001, 1000)
+        limits.check_range("the most tokens in a sentence", max_tokens, 1, math.inf)
+        random, sentences = np.random.default_rng(seed), []
+        opening = self.tokenizer.split(self._spelled(start.removeprefix(SPECIALS[BOS])))
+        for _ in range(n):
+            words, history = [*opening], self.history([SPECIALS[BOS], *opening])
+            for _ in range(max_tokens):
+                word = draw(self.next_probabilities(history), temperature, random)
+                if word == EOS:
+                    break
+                words.append(self.vocabulary[word])
+                history = np.append(history, np.int32(word))
+            sentences.append(self.tokenizer.join(words))
+        return sentences
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.vocabulary)}
+
+    @cached_property
+    def _nodes(self) -> BackoffSource | None:
+        """The table whose node numbers can serve as states, if the model has one."""
+        with suppress(FstlmError):
+            if isinstance(source := self.source(), BackoffSource):
+                return source
+        return None
+
+    def start_state(self) -> State:
+        """The state at the start of a sentence, for `advance`."""
+        return (BOS,) if self._nodes is None else self._nodes.start
+
+    def advance(self, state: State, word: str) -> tuple[float, State]:
+        """log10 P(word | state), and the state after it. `</s>` leads back to the start.
+
+        A back-off model's state is one int, which stands for the shortest history that matters.
+        Any other's is the word numbers of the sentence so far.
+        """
+        number, nodes = self._numbers.get(self._spelled(word), UNK), self._nodes
+        if number == BOS:
+            return 0.0, self.start_state()
+        if nodes is None and isinstance(state, tuple):
+            history = (*state, number)
+            logp = float(self.score_tokens(np.array(history, np.int32))[-1])
+            return logp, self.start_state() if number == EOS else history
+        if nodes is None or not isinstance(state, int) or not 0 <= state < len(nodes.suffix):
+            raise FstlmError(f"{state!r} is not a state of this model; begin with start_state()")
+        return advance_once(nodes, state, number)[:2]
 
     def perplexity(self, text: Text, *, encoding: str = "utf-8") -> Perplexity:
         """The perplexity of a file or of sentences. Blank lines are skipped.
@@ -143,7 +267,13 @@ class LanguageModel(ABC):
         blocks = list(ordered_map(self.totals, text_blocks(text, encoding)))
         if not any(block.tokens for block in blocks):
             raise FstlmError("there are no words to score; give text with a sentence on each line")
-        return Totals(*map(sum, zip(*blocks, strict=True))).perplexity()
+        result = Totals(*map(sum, zip(*blocks, strict=True))).perplexity()
+        name = self.provenance.get("smoothing", "this model")
+        if result.perplexity == math.inf:
+            warn(f"{name} gives some of the text probability 0, so its perplexity is infinite")
+        elif not self.provenance.get("normalized", True):
+            warn(f"{name} is not normalised, so its perplexity cannot be compared with others")
+        return result
 
     def totals(self, block: str) -> Totals:
         """What some lines add to a perplexity."""

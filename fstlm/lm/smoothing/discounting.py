@@ -1,116 +1,122 @@
-"""What discounting methods share: taking mass from seen n-grams, and handing it down."""
+"""What the estimators share: taking mass from seen n-grams, and handing it down.
 
-from itertools import pairwise
+Each splits the counts after a context h into what the n-grams keep and what is freed:
+
+    kept(hw) = c(hw) - taken(c(hw))
+    freed(h) = extra(h) + sum over w of given(c(hw))
+    Z(h)     = freed(h) + sum over w of kept(hw)
+
+Below h stands h', which is h without its first word. Below the unigrams stands 1 / V, where V
+counts `<unk>` and `</s>` but not `<s>`. A context that was never seen is the same as its h'.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fstlm.errors import warn
 from fstlm.jit import Array, frozen, kernel, prefetch
+from fstlm.lm.counts import Counts
 from fstlm.lm.ngrams import Ngrams
+from fstlm.lm.normalizing import normalize
 from fstlm.lm.table import Columns
-from fstlm.parallel import for_slices, ordered_map
+from fstlm.lm.tries import for_contexts, openings
+from fstlm.parallel import ordered_map
 from fstlm.text.vocabulary import BOS
 
-FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
+
+class Estimate(NamedTuple):
+    columns: Columns
+    parameters: dict[str, Any]
+    """What the method chose or was given. It goes into the model's provenance."""
+
+
+class Split(NamedTuple):
+    """The terms of the formula at one order. The last item of each array stands for all later."""
+
+    taken: Array
+    """By count from 0."""
+    given: Array
+    """By count from 0."""
+    extra: Array
+    """By context."""
+    reserve: float
+    """What a context frees if it would otherwise free nothing."""
+
+
+def split(
+    taken: ArrayLike = 0, given: ArrayLike | None = None, extra: ArrayLike = 0, reserve: float = 0
+) -> Split:
+    """A `Split` from values by count from 1. By default what is taken is given."""
+    by_count = (np.append(0.0, values) for values in (taken, taken if given is None else given))
+    taken, given = by_count
+    return Split(taken, given, np.atleast_1d(np.asarray(extra, np.float64)), float(reserve))
+
+
+def outcomes(counts: Counts) -> int:
+    """V."""
+    return len(counts.vocabulary) - 1
+
+
+def event_counts(counts: Counts) -> list[Array]:
+    """The counts by order from 0, with 0 for the unigram `<s>`, which is never predicted."""
+    unigrams = counts.values[1].copy()
+    unigrams[BOS] = 0
+    return [counts.values[0], unigrams, *counts.values[2:]]
+
+
+def longest_counts(counts: Counts) -> list[Array]:
+    """`event_counts` of n-grams that cannot be longer: the top order's, and those from `<s>`."""
+    values = event_counts(counts)
+    for order in range(1, counts.order):
+        longest, at = np.zeros(len(values[order]), np.int64), openings(counts.ngrams, order)
+        longest[at] = values[order][at]
+        values[order] = longest
+    return values
+
+
+class _Order(NamedTuple):
+    counts: Array
+    suffixes: Array
+    lower: Array
+    """The probabilities of the order below."""
+    blend: bool
+    """Whether seen n-grams share in what is freed."""
 
 
 @kernel
-def _tally(counts: Array, tally: Array) -> None:
-    for count in counts:
-        tally[min(count, len(tally) - 1)] += 1
-
-
-def counts_of_counts(counts: Array, highest: int) -> Array:
-    """N(c) for c from 0 to `highest`."""
-
-    def tally(part: slice) -> Array:
-        found = np.zeros(highest + 2, np.int64)
-        _tally(frozen(counts[part]), found)
-        return found
-
-    return sum(for_slices(tally, len(counts)), np.zeros(highest + 2, np.int64))[:-1]
-
-
-def three_discounts(counts: list[Array]) -> list[list[float]]:
-    """For each order from 1, what counts of 1, 2, and 3 or more give up (Chen and Goodman, 1998).
-
-        D(c) = c - (c + 1) Y N(c + 1) / N(c),   Y = N(1) / (N(1) + 2 N(2))
-
-    An order too small or too repetitive for that gets FALLBACK_DISCOUNTS, with one warning.
-    """
-    discounts, failed = [], []
-    for order in range(1, len(counts)):
-        n = counts_of_counts(counts[order], 4).tolist()
-        found = []
-        if all(n[1:4]):
-            y = n[1] / (n[1] + 2 * n[2])
-            found = [c - (c + 1) * y * n[c + 1] / n[c] for c in (1, 2, 3)]
-        if not found or min(found) <= 0:
-            found = list(FALLBACK_DISCOUNTS)
-            failed.append(str(order))
-        discounts.append(found)
-    if failed:
-        warn(
-            f"the counts are too few or too even to estimate discounts at order "
-            f"{', '.join(failed)}; using {', '.join(map(str, FALLBACK_DISCOUNTS))} there"
-        )
-    return discounts
-
-
-@kernel
-def _interpolate(
-    first: Array, counts: Array, taken: Array, suffixes: Array, lower: Array, p: Array, gamma: Array
-) -> None:
+def _divide(first: Array, start: int, order: _Order, rule: Split, p: Array, gamma: Array) -> None:
+    counts, suffixes, lower, taken = order.counts, order.suffixes, order.lower, rule.taken
     for context in range(len(gamma)):
-        total = freed = 0.0
+        seen, total, freed = 0, 0.0, rule.extra[min(start + context, len(rule.extra) - 1)]
         for i in range(first[context], first[context + 1]):
             prefetch(lower, 4 * suffixes[min(i + 24, len(suffixes) - 1)])
-            total += counts[i]
-            freed += taken[min(counts[i], len(taken) - 1)]
-        scale = 1 / total if total else 0.0
-        gamma[context] = share = freed * scale if total else 1.0
+            seen += counts[i]
+            total -= taken[min(counts[i], len(taken) - 1)]
+            freed += rule.given[min(counts[i], len(rule.given) - 1)]
+        freed = freed if freed else rule.reserve
+        scale = 1 / (seen + total + freed) if seen else 0.0
+        gamma[context] = share = freed * scale if seen else 1.0
         for i in range(first[context], first[context + 1]):
             kept = counts[i] - taken[min(counts[i], len(taken) - 1)]
-            p[i] = kept * scale + share * lower[suffixes[i]]
+            handed = share * lower[suffixes[i]] if order.blend or counts[i] == 0 else 0.0
+            p[i] = min(kept * scale + handed, 1.0)
 
 
-def _interpolate_order(
-    ngrams: Ngrams, order: int, counts: Array, discounts: list[float], lower: Array
-) -> tuple[Array, Array]:
-    first, suffixes, taken = ngrams.first[order - 1], ngrams.suffixes(order), np.r_[0.0, discounts]
-    p, gamma = np.empty(len(counts), np.float32), np.empty(len(first) - 1, np.float32)
-    cuts = [0, *np.searchsorted(first, np.arange(1 << 18, len(p), 1 << 18)), len(gamma)]
-
-    def run(cut: tuple[int, int]) -> None:
-        _interpolate(first[cut[0] :], counts, taken, suffixes, lower, p, gamma[slice(*cut)])
-
-    list(ordered_map(run, pairwise(cuts)))
+def _divide_order(first: Array, order: _Order, rule: Split) -> tuple[Array, Array]:
+    p, gamma = np.empty(len(order.counts), np.float32), np.empty(len(first) - 1, np.float32)
+    for_contexts(first, lambda part, at: _divide(part, at.start, order, rule, p, gamma[at]))
     return p, gamma
 
 
-def interpolated(ngrams: Ngrams, counts: list[Array], discounts: list[list[float]]) -> Columns:
-    """Subtract discounts, and interpolate each order with the one below, ending in 1 / V.
-
-        P(w | h) = (c(hw) - D(c(hw))) / c(h) + gamma(h) P(w | h')
-
-    where gamma(h) is the share of c(h) that the discounts free, and V leaves out `<s>`.
-
-    Args:
-        counts: By order from 0. The unigram `<s>` has count 0.
-        discounts: By order from 1: for counts 1, 2 and so on, the last for all higher ones.
-    """
-    p, gamma = [np.array([1 / (ngrams.sizes[1] - 1)], np.float32)], []
-    for order in range(1, ngrams.order + 1):
-        found = _interpolate_order(
-            ngrams, order, frozen(counts[order]), discounts[order - 1], p[-1]
-        )
-        p.append(found[0])
-        gamma.append(found[1])
-    return from_probabilities(ngrams, p, gamma)
-
-
-def from_probabilities(ngrams: Ngrams, p: list[Array], backoff: list[Array]) -> Columns:
-    """Take logarithms of float32 arrays, in place, and set the entries that mean nothing."""
+def _columns(ngrams: Ngrams, counts: list[Array], splits: Sequence[Split], blend: bool) -> Columns:
+    p, backoff = [np.array([1 / (ngrams.sizes[1] - 1)], np.float32)], []
+    for k, rule in enumerate(splits, 1):
+        order = _Order(frozen(counts[k]), ngrams.suffixes(k), p[-1], blend or k == 1)
+        listed, gamma = _divide_order(ngrams.first[k - 1], order, rule)
+        p.append(listed)
+        backoff.append(gamma)
     p[0][0], p[1][BOS], backoff[0][0] = 1, 0, 1
 
     def take_log(values: Array) -> None:
@@ -119,3 +125,21 @@ def from_probabilities(ngrams: Ngrams, p: list[Array], backoff: list[Array]) -> 
 
     list(ordered_map(take_log, [*p, *backoff]))
     return Columns(ngrams, p, backoff)
+
+
+def interpolated(ngrams: Ngrams, counts: list[Array], splits: Sequence[Split]) -> Columns:
+    """P(w | h) = (kept(hw) + freed(h) P(w | h')) / Z(h).
+
+    Args:
+        counts: By order from 0. The unigram `<s>` has count 0.
+        splits: By order from 1.
+    """
+    return _columns(ngrams, counts, splits, blend=True)
+
+
+def backed_off(ngrams: Ngrams, counts: list[Array], splits: Sequence[Split]) -> Columns:
+    """P(w | h) = kept(hw) / Z(h) if hw was seen. Other words share the rest as P(w | h') does.
+
+    Unigrams are interpolated all the same, so that every method treats `<unk>` alike.
+    """
+    return normalize(_columns(ngrams, counts, splits, blend=False))

@@ -1,19 +1,19 @@
-"""Modified interpolated Kneser-Ney (Chen and Goodman, 1998), as `lmplz` estimates it.
+"""Interpolated Kneser-Ney (Chen and Goodman, 1998). With three discounts it is `lmplz`'s.
 
     P(w | h) = (a(hw) - D(a(hw))) / a(h .) + gamma(h) P(w | h')
 
 At the top order, and for an n-gram that starts with `<s>`, a is the count. Otherwise it is the
-number of distinct words seen before the n-gram.
+number of distinct words seen before the n-gram. gamma(h) is the share that the discounts free.
 """
 
 import numpy as np
 
 from fstlm.jit import Array, kernel, prefetch
-from fstlm.lm.backoff import BackoffModel
 from fstlm.lm.counts import Counts
-from fstlm.lm.smoothing.discounting import interpolated, three_discounts
+from fstlm.lm.smoothing.count_statistics import absolute_discounts
+from fstlm.lm.smoothing.discounting import Estimate, event_counts, interpolated, split
+from fstlm.lm.tries import openings
 from fstlm.parallel import ordered_map
-from fstlm.text.vocabulary import BOS
 
 
 @kernel
@@ -25,27 +25,21 @@ def _count_left_neighbours(suffixes: Array, neighbours: Array) -> None:
 
 def continuation_counts(counts: Counts) -> list[Array]:
     """The a of the formula, by order from 0."""
-    ngrams, top = counts.ngrams, counts.order
+    ngrams, top, values = counts.ngrams, counts.order, event_counts(counts)
     ngrams.suffixes(top)  # Links each order to the one below before the threads ask for it.
 
     def adjust(order: int) -> Array:
-        if order == top:
-            return counts.values[top]
-        adjusted = np.zeros(ngrams.sizes[order], np.int64)
+        adjusted, at = np.zeros(ngrams.sizes[order], np.int64), openings(ngrams, order)
         _count_left_neighbours(ngrams.suffixes(order + 1), adjusted)
-        low, high = BOS, BOS + 1
-        for first in ngrams.first[1:order]:
-            low, high = first[low], first[high]
-        adjusted[low:high] = counts.values[order][low:high]
+        adjusted[at] = values[order][at]
         return adjusted
 
-    unigrams, *higher = ordered_map(adjust, range(1, top + 1))
-    return [counts.values[0], np.where(ngrams.words[1] == BOS, 0, unigrams), *higher]
+    return [values[0], *ordered_map(adjust, range(1, top)), values[top]]
 
 
-def kneser_ney(counts: Counts) -> BackoffModel:
+def kneser_ney(counts: Counts, *, discounts: int = 3, discount: float | None = None) -> Estimate:
+    """`discounts` is how many are estimated at each order, 1 or 3. `discount` fixes one."""
     adjusted = continuation_counts(counts)
-    discounts = three_discounts(adjusted)
-    provenance = {"smoothing": "kneser-ney", "discounts": discounts}
-    columns = interpolated(counts.ngrams, adjusted, discounts)
-    return BackoffModel(counts.vocabulary, counts.tokenizer, provenance, columns)
+    taken = absolute_discounts(adjusted, discounts, discount)
+    columns = interpolated(counts.ngrams, adjusted, [split(row) for row in taken])
+    return Estimate(columns, {"discounts": taken})

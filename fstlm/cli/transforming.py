@@ -1,0 +1,69 @@
+"""Commands that make one language model from others."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import fstlm
+from fstlm.cli import lists, options, terminal
+from fstlm.cli.training_options import Cutoffs, HeldOut
+from fstlm.errors import FstlmError
+from fstlm.files import suffix
+
+app = Typer()
+
+
+@app.command(cls=lists.NumberLists)
+def mix(
+    models: Annotated[list[Path], Argument(metavar="MODEL...", help="Model files, ARPA or FST.")],
+    output: options.Output,
+    weights: Annotated[
+        list[str] | None, Option(metavar="W,W,...", help="One for each model, in any proportion.")
+    ] = None,
+    held_out: HeldOut = None,
+    tokens: options.ModelTokens = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Interpolate models into one, with weights given or fitted."""
+    options.check_output(output, [*models, held_out])
+    given = lists.parse("--weights", weights, float)
+    loaded = [fstlm.load(model, tokens=tokens) for model in models]
+    mixed = fstlm.mix(loaded, given, held_out=held_out, encoding=encoding)
+    mixed.save(output)
+    if held_out:
+        fitted = zip(mixed.provenance["weights"], models, strict=True)
+        terminal.note("fitted weights: " + ", ".join(f"{w:.4f} for {name}" for w, name in fitted))
+
+
+@app.command(cls=lists.NumberLists)
+def prune(
+    model: options.Model,
+    output: options.Output,
+    max_ngrams: Annotated[
+        int | None, Option(help="Keep this many n-grams, chosen by relative entropy.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(help="Drop n-grams that each change perplexity less, as in 1e-7.")
+    ] = None,
+    cutoffs: Cutoffs = None,
+    counts: Annotated[Path | None, Option(help="The count file for --cutoffs.")] = None,
+    quantize: Annotated[
+        int | None, Option(metavar="BITS", help="Store each value in 8 or 16 bits.")
+    ] = None,
+    tokens: options.ModelTokens = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Make a model smaller: drop n-grams, quantise it, or both."""
+    options.check_output(output, [model, counts])
+    if quantize is not None and suffix(output) in (".arpa", ".fst", ".att"):
+        raise FstlmError(f"{output} would lose precision and be no smaller; quantise to .fstlm")
+    highest = lists.parse("--cutoffs", cutoffs, int)
+    lm = fstlm.load(model, tokens=tokens, encoding=encoding)
+    only_quantize = quantize is not None and {max_ngrams, threshold, counts} == {None}
+    if not (only_quantize and highest is None and isinstance(lm, fstlm.BackoffModel)):
+        table = fstlm.Counts.load(counts, encoding=encoding) if counts else None
+        lm = fstlm.prune(
+            lm, max_ngrams=max_ngrams, threshold=threshold, cutoffs=highest, counts=table
+        )
+    (lm if quantize is None else lm.quantize(quantize)).save(output)

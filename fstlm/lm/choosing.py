@@ -1,0 +1,26 @@
+"""Choosing words from a next-word distribution: the best ones, or one at random."""
+
+import numpy as np
+
+from fstlm.jit import Array
+from fstlm.text.vocabulary import EOS, UNK, Vocabulary
+
+
+def likeliest(p: Array, vocabulary: Vocabulary, prefix: str, n: int) -> list[int]:
+    """The `n` best words above probability 0 that start with `prefix`, without `<unk>`."""
+    words = np.flatnonzero(p > 0)
+    words = words[words != UNK]
+    # A word that is too short meets its line feed, which no token holds.
+    for place, byte in enumerate(prefix.replace("\n", " ").encode(errors="replace")):
+        words = words[vocabulary.spellings[vocabulary.offsets[words] + place] == byte]
+    if len(words) > n:
+        words = words[p[words] >= np.partition(p[words], -n)[-n]]
+    return words[np.argsort(-p[words], kind="stable")[:n]].tolist()
+
+
+def draw(p: Array, temperature: float, random: np.random.Generator) -> int:
+    """One word, in proportion to p^(1 / temperature). If nothing can follow, it is `</s>`."""
+    if not p.any():
+        return EOS
+    cumulative = np.cumsum(p if temperature == 1 else (p / p.max()) ** (1 / temperature))
+    return int(np.searchsorted(cumulative, random.random() * cumulative[-1], side="right"))

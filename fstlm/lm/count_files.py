@@ -1,0 +1,161 @@
+"""Counts in files: SRILM's text, an n-gram and its count on each line, and the binary form."""
+
+import re
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from fstlm import limits
+from fstlm.errors import FstlmError
+from fstlm.files import StrPath, describe, read_blocks, write_compressed
+from fstlm.jit import Array, frozen, kernel
+from fstlm.lm.formats.arpa_writer import put_word
+from fstlm.lm.ngrams import Ngrams, word_array
+from fstlm.lm.tries import context_counts, joint_vocabulary
+from fstlm.parallel import ordered_map, slices
+from fstlm.store import Part, expect
+from fstlm.text.vocabulary import BOS, END_OF_LINE, EOS, Vocabulary
+
+_COUNT = re.compile(r"(\d{1,15})(\.0*)?", re.ASCII)
+_TAB, _NEWLINE, _ZERO = b"\t\n0"
+_COUNT_ROOM = 24
+
+
+class _Block(NamedTuple):
+    """Some lines of a text file, by the order of their n-grams."""
+
+    vocabulary: Vocabulary
+    words: dict[int, Array]
+    """Word numbers of shape (order, n-grams)."""
+    counts: dict[int, Array]
+
+
+def _parse(name: str, line: int, text: str) -> _Block:
+    """Every field counts as a word at first, so each distinct count is converted only once."""
+    data = text.encode()
+    fields = Vocabulary(data)
+    numbers = fields.look_up(data)
+    ends = np.flatnonzero(numbers == END_OF_LINE)
+    orders = np.diff(ends, prepend=-1) - 2
+    lines = np.flatnonzero(orders >= 0)
+    ends, orders = ends[lines] - 1, orders[lines]
+    value_of = np.full(len(fields), -1)
+    for number in np.unique(numbers[ends]).tolist():
+        if match := _COUNT.fullmatch(fields[number]):
+            value_of[number] = int(match[1])
+    counts = value_of[numbers[ends]]
+    if (bad := (counts < 0) | (orders < 1) | (orders > limits.ORDER)).any():
+        index = lines[bad.argmax()]
+        found = text.split("\n")[index][:80]
+        raise FstlmError(
+            f"{name}, line {line + index}: expected an n-gram, a tab and a whole number, found "
+            f"{found!r}; mend the line, or write the counts again with fstlm count"
+        )
+    numbers[ends] = END_OF_LINE
+    vocabulary = fields.select(np.flatnonzero(np.bincount(numbers - END_OF_LINE)[1:]))
+    block, renumbered = _Block(vocabulary, {}, {}), vocabulary.numbers(fields)
+    for order in np.unique(orders).tolist():
+        rows = np.flatnonzero(orders == order)
+        words = renumbered[numbers[ends[rows] + np.arange(-order, 0)[:, None]]]
+        # Some toolkits pad with several markers, or count across sentences.
+        possible = (words[1:] != BOS).all(axis=0) & (words[:-1] != EOS).all(axis=0)
+        block.words[order], block.counts[order] = words[:, possible], counts[rows[possible]]
+    return block
+
+
+def read_counts(path: StrPath, encoding: str = "utf-8") -> tuple[Vocabulary, Ngrams, list[Array]]:
+    """Read SRILM's text. Lines come in any order, and repeats add up.
+
+    An n-gram that is left out, though longer ones hold it, gets the count that they imply.
+    """
+    name = describe(path)
+    blocks = list(ordered_map(lambda block: _parse(name, *block), read_blocks(path, encoding)))
+    if not any(counts.any() for block in blocks for counts in block.counts.values()):
+        raise FstlmError(f"{name} has no counts; write some with fstlm count")
+    uses = [np.zeros(len(block.vocabulary)) for block in blocks]
+    for block, used in zip(blocks, uses, strict=True):
+        for order, words in block.words.items():
+            used += np.bincount(words[-1], block.counts[order], len(used))
+    vocabulary = joint_vocabulary([block.vocabulary for block in blocks], uses)
+    top = max(max(block.words, default=1) for block in blocks)
+    listed = [[np.empty((order, 0), np.int32)] for order in range(1, top + 1)]
+    given = [[np.empty(0, np.int64)] for _ in listed]
+    for block in blocks:
+        numbering = vocabulary.numbers(block.vocabulary)
+        for order, words in block.words.items():
+            listed[order - 1].append(numbering[words])
+            given[order - 1].append(block.counts[order])
+    ngrams, places = Ngrams.closure(len(vocabulary), [np.hstack(parts) for parts in listed])
+    values = [np.zeros(size, np.int64) for size in ngrams.sizes]
+    for order in range(top, 0, -1):
+        np.add.at(values[order], places[order - 1], np.concatenate(given[order - 1]))
+        if order < top and not values[order].all():
+            as_suffix = np.zeros_like(values[order])
+            np.add.at(as_suffix, ngrams.suffixes(order + 1), values[order + 1])
+            implied = np.maximum(as_suffix, context_counts(ngrams, order + 1, values[order + 1]))
+            np.copyto(values[order], implied, where=values[order] == 0)
+    values[0][0] = values[1].sum()
+    return vocabulary, ngrams, values
+
+
+@kernel
+def _format(words: Array, counts: Array, spellings: Array, offsets: Array, out: Array) -> int:
+    at = 0
+    for i in range(len(counts)):
+        for position in range(len(words)):
+            at = put_word(out, at, spellings, offsets, words[position, i])
+        out[at - 1] = _TAB
+        digits, rest = 1, counts[i]
+        while rest >= 10:
+            digits, rest = digits + 1, rest // 10
+        rest = counts[i]
+        for place in range(digits - 1, -1, -1):
+            out[at + place], rest = _ZERO + rest % 10, rest // 10
+        out[at + digits] = _NEWLINE
+        at += digits + 1
+    return at
+
+
+def write_counts(
+    path: StrPath, vocabulary: Vocabulary, ngrams: Ngrams, values: list[Array]
+) -> None:
+    """Write SRILM's text, shortest n-grams first. Words that never occurred have count 0."""
+    sizes = np.diff(vocabulary.offsets)
+
+    def text(job: tuple[int, slice]) -> Array:
+        words, counts = frozen(ngrams.spell(*job)), frozen(values[job[0]][job[1]])
+        out = np.empty(sizes[words].sum() + _COUNT_ROOM * len(counts), np.uint8)
+        return out[: _format(words, counts, vocabulary.spellings, vocabulary.offsets, out)]
+
+    orders = range(1, ngrams.order + 1)
+    jobs = [(order, part) for order in orders for part in slices(ngrams.sizes[order], 1 << 16)]
+    with write_compressed(path) as stream:
+        for block in ordered_map(text, jobs):
+            stream.write(block.data)
+
+
+def counts_to_part(ngrams: Ngrams, values: list[Array]) -> Part:
+    arrays = {f"counts{order}": counts for order, counts in enumerate(values)}
+    for order in range(2, ngrams.order + 1):
+        arrays |= {f"first{order}": ngrams.first[order - 1], f"words{order}": ngrams.words[order]}
+    return Part("ngram-counts", arrays=arrays)
+
+
+def counts_from_part(part: Part, vocabulary_size: int) -> tuple[Ngrams, list[Array]]:
+    """Checks everything that kernels rely on to stay in bounds."""
+    ngrams = Ngrams(vocabulary_size)
+    for order in count(2):
+        if f"words{order}" not in part.arrays:
+            break
+        first, words = part.array(f"first{order}", np.int32), part.array(f"words{order}", np.int32)
+        expect(order <= limits.ORDER and len(first) == ngrams.sizes[-1] + 1, "bad orders")
+        expect(first[0] == 0 and first[-1] == len(words), "bad links")
+        expect((first[:-1] <= first[1:]).all(), "bad links")
+        expect(words.view(np.uint32).max(initial=0) < vocabulary_size, "a word is out of range")
+        ngrams.append(first, np.concatenate([words], out=word_array(len(words))))
+        expect(ngrams.suffixes(order).min(initial=0) >= 0, "an n-gram's suffix is missing")
+    values = [part.array(f"counts{order}", np.int64) for order in range(ngrams.order + 1)]
+    expect([len(counts) for counts in values] == ngrams.sizes, "counts are missing")
+    expect(all(counts.min(initial=0) >= 0 for counts in values), "a count is negative")
+    return ngrams, values

@@ -1,0 +1,93 @@
+"""Recursive interpolation of all orders (Jelinek and Mercer, 1980), ending in 1 / V.
+
+    P(w | h) = lambda(h) c(hw) / c(h) + (1 - lambda(h)) P(w | h')
+
+Histories of one length share a lambda if their counts c(h) fall into one bucket.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fstlm.errors import FstlmError
+from fstlm.jit import Array
+from fstlm.lm.counts import Counts
+from fstlm.lm.smoothing.discounting import Estimate, event_counts, interpolated, outcomes, split
+from fstlm.lm.smoothing.held_out import Events, HeldOut
+from fstlm.lm.tries import context_counts
+
+_BUCKETS_AN_OCTAVE = 2
+_MOST_ROUNDS, _SETTLED = 200, 1e-3
+_LEAST_WEIGHT = 1e-12
+
+
+def _bucket(totals: Array, buckets: bool) -> Array:
+    octaves = np.log2(np.maximum(totals, 1), dtype=np.float32)
+    return (octaves * (_BUCKETS_AN_OCTAVE * buckets)).astype(np.intp)
+
+
+def _fit(events: Events, size: int, buckets: bool) -> list[Array]:
+    """Expectation maximisation. Returns the lambdas by order from 1, and by bucket.
+
+    One imagined token on each side keeps a lambda away from 0 and 1. A bucket that the text never
+    meets takes its lambda from its neighbours.
+    """
+    seen, bucket = events.totals > 0, _bucket(events.totals, buckets)
+    frequency = events.counts / np.maximum(events.totals, 1)
+    weights = np.full((len(bucket), bucket.max() + 1), 0.5)
+    for _ in range(_MOST_ROUNDS):
+        before, p, stopping = weights.copy(), np.full(seen.shape[1], 1 / size), []
+        for k, row in enumerate(weights):
+            weight = row[bucket[k]] * seen[k]
+            own = weight * frequency[k]
+            p = own + (1 - weight) * p
+            stopping.append(own / p)
+        reaching = np.ones(len(p))
+        for k in reversed(range(len(weights))):
+            stopped = reaching * stopping[k]
+            used = np.bincount(bucket[k], stopped, weights.shape[1])
+            offered = np.bincount(bucket[k], reaching * seen[k], weights.shape[1])
+            weights[k] = (used + 1) / (offered + 2)
+            reaching -= stopped
+        if np.abs(weights - before).max() < _SETTLED:
+            break
+    fitted = []
+    for k, row in enumerate(weights):
+        met = np.flatnonzero(np.bincount(bucket[k][seen[k]])) if seen[k].any() else np.zeros(1, int)
+        fitted.append(np.interp(np.arange(met[-1] + 1), met, row[met]))
+    return fitted
+
+
+def interpolation(
+    counts: Counts,
+    held_out: HeldOut,
+    *,
+    weights: Sequence[float] | None = None,
+    buckets: bool = True,
+) -> Estimate:
+    """By default the lambdas are fitted on the held-out text.
+
+    Args:
+        weights: A lambda for each order from 1, in place of fitted ones.
+        buckets: False fits a single lambda for each order.
+    """
+    if weights is None:
+        lambdas = _fit(held_out(), outcomes(counts), buckets)
+    elif (
+        np.ndim(weights) == 1 and len(weights) == counts.order and all(0 <= w <= 1 for w in weights)
+    ):
+        lambdas = [np.array([weight], np.float64) for weight in weights]
+    else:
+        raise FstlmError(
+            f"interpolation needs {counts.order} weights from 0 to 1, one for each order from the "
+            f"unigrams up, not {weights}"
+        )
+    values, splits = event_counts(counts), []
+    for order, row in enumerate(lambdas, 1):
+        totals = context_counts(counts.ngrams, order, values[order])
+        odds = (1 - row) / np.maximum(row, _LEAST_WEIGHT)
+        splits.append(split(extra=totals * odds.take(_bucket(totals, buckets), mode="clip")))
+    columns = interpolated(counts.ngrams, values, splits)
+    # The unigrams have one history, so only its bucket's lambda is of interest.
+    shown = [lambdas[0][-1:], *lambdas[1:]]
+    return Estimate(columns, {"weights": [row.round(6).tolist() for row in shown]})

@@ -1,0 +1,104 @@
+"""Work on whole sets of n-grams: joining them, thinning them, and visiting their contexts."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from fstlm.jit import Array, frozen, kernel
+from fstlm.lm.ngrams import Ngrams, word_array
+from fstlm.parallel import ordered_map
+from fstlm.text.vocabulary import BOS, Vocabulary
+
+_NGRAMS_A_JOB = 1 << 18
+
+
+def for_contexts(first: Array, work: Callable[[Array, slice], None]) -> None:
+    """Call `work(part of first, those contexts)` on all cores, with about equal shares of n-grams.
+
+    The part of `first` has one item more than there are contexts in the slice.
+    """
+    marks = np.arange(_NGRAMS_A_JOB, first[-1], _NGRAMS_A_JOB, dtype=first.dtype)
+    cuts = pairwise([0, *np.searchsorted(first, marks).tolist(), len(first) - 1])
+    list(ordered_map(lambda cut: work(first[cut[0] : cut[1] + 1], slice(*cut)), cuts))
+
+
+@kernel
+def _sum_runs(first: Array, counts: Array, sums: Array) -> None:
+    for context in range(len(sums)):
+        total = 0
+        for i in range(first[context], first[context + 1]):
+            total += counts[i]
+        sums[context] = total
+
+
+def context_counts(ngrams: Ngrams, order: int, counts: Array) -> Array:
+    """For each context, the sum of the int64 counts of the n-grams of this order that follow it."""
+    sums, counts = np.empty(ngrams.sizes[order - 1], np.int64), frozen(counts)
+    for_contexts(ngrams.first[order - 1], lambda first, at: _sum_runs(first, counts, sums[at]))
+    return sums
+
+
+def openings(ngrams: Ngrams, order: int) -> slice:
+    """The n-grams of an order that start with `<s>`."""
+    low, high = BOS, BOS + 1
+    for first in ngrams.first[1:order]:
+        low, high = first[low], first[high]
+    return slice(int(low), int(high))
+
+
+def joint_vocabulary(vocabularies: Sequence[Vocabulary], weights: Sequence[Array]) -> Vocabulary:
+    """The words of them all, heaviest first by the sum of their weights in each."""
+    every = Vocabulary(b"".join(vocabulary.lines for vocabulary in vocabularies))
+    total = np.zeros(len(every))
+    for vocabulary, weight in zip(vocabularies, weights, strict=True):
+        total[every.numbers(vocabulary)] += weight
+    return every.select(np.argsort(-total, kind="stable"))
+
+
+def union(
+    vocabulary_size: int, sets: Sequence[Ngrams], numberings: Sequence[Array]
+) -> tuple[Ngrams, list[list[Array]]]:
+    """The n-grams of several sets, with the words of each renumbered.
+
+    Returns:
+        The union, and for each set, by order from 0, where its n-grams went.
+    """
+    joined = Ngrams(vocabulary_size)
+    places = [[np.zeros(1, np.int32), numbering] for numbering in numberings]
+    for order in range(2, max(ngrams.order for ngrams in sets) + 1):
+        deep = [(s, at) for s, at in zip(sets, places, strict=True) if s.order >= order]
+        found = joined.extend(
+            np.concatenate([at[-1].take(s.contexts(order)) for s, at in deep]),
+            np.concatenate([at[1].take(s.words[order]) for s, at in deep]),
+        )
+        ends = np.cumsum([s.sizes[order] for s, _ in deep])
+        for (_, at), part in zip(deep, np.split(found, ends[:-1]), strict=True):
+            at.append(part)
+    return joined, places
+
+
+def subset(ngrams: Ngrams, wanted: Sequence[Array]) -> tuple[Ngrams, list[Array]]:
+    """The unigrams, and some longer n-grams with their prefixes and suffixes.
+
+    Args:
+        wanted: A mask for each order from 2. Orders that end up empty are dropped.
+
+    Returns:
+        The set, and by order from 0 the index that each of its n-grams had.
+    """
+    kept: list[Array] = []
+    for order in range(ngrams.order, 1, -1):
+        mask = wanted[order - 2].copy()
+        if kept:
+            mask[ngrams.contexts(order + 1)[kept[0]]] = True
+            mask[ngrams.suffixes(order + 1)[kept[0]]] = True
+        if mask.any():
+            kept.insert(0, np.flatnonzero(mask))
+    kept[:0] = [np.zeros(1, np.int64), np.arange(ngrams.sizes[1])]
+    thinned = Ngrams(ngrams.sizes[1])
+    for order, (contexts, at) in enumerate(pairwise(kept[1:]), 2):
+        children = np.bincount(ngrams.contexts(order)[at], minlength=ngrams.sizes[order - 1])
+        words = ngrams.words[order].take(at, out=word_array(len(at)), mode="clip")
+        thinned.append(np.concatenate(([0], np.cumsum(children[contexts]))), words)
+    return thinned, kept
