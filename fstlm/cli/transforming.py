@@ -1,7 +1,7 @@
 """Commands that make one language model from others."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -58,12 +58,15 @@ def prune(
     options.check_output(output, [model, counts])
     if quantize is not None and suffix(output) in (".arpa", ".fst", ".att"):
         raise FstlmError(f"{output} would lose precision and be no smaller; quantise to .fstlm")
-    highest = lists.parse("--cutoffs", cutoffs, int)
+    criteria: dict[str, Any] = {
+        "max_ngrams": max_ngrams,
+        "threshold": threshold,
+        "cutoffs": lists.parse("--cutoffs", cutoffs, int),
+        "counts": fstlm.Counts.load(counts, encoding=encoding) if counts else None,
+    }
     lm = fstlm.load(model, tokens=tokens, encoding=encoding)
-    only_quantize = quantize is not None and {max_ngrams, threshold, counts} == {None}
-    if not (only_quantize and highest is None and isinstance(lm, fstlm.BackoffModel)):
-        table = fstlm.Counts.load(counts, encoding=encoding) if counts else None
-        lm = fstlm.prune(
-            lm, max_ngrams=max_ngrams, threshold=threshold, cutoffs=highest, counts=table
-        )
+    if not isinstance(lm, fstlm.BackoffModel):
+        raise FstlmError(f"{model} is not a back-off model; distil it first")
+    if quantize is None or any(value is not None for value in criteria.values()):
+        lm = fstlm.prune(lm, **criteria)
     (lm if quantize is None else lm.quantize(quantize)).save(output)

@@ -49,8 +49,10 @@ def _parse_method(name: str) -> _Method:
     smoothing, *settings = name.split(":")
     try:
         options = {key: json.loads(value) for key, value in (s.split("=") for s in settings)}
-        np.hstack([0.0, *options.values()], dtype=np.float64)
-    except (ValueError, TypeError):
+        for key, value in options.items():
+            if np.ndim(value) != (key == "weights") or np.array(value).dtype.kind not in "bif":
+                raise ValueError(key)
+    except ValueError:
         raise FstlmError(
             f"cannot read the method {name!r}; options are numbers, as in kneser-ney:discounts=1"
         ) from None

@@ -15,9 +15,12 @@ from fstlm.lm.ngrams import Ngrams, word_array
 from fstlm.lm.tries import context_counts, joint_vocabulary
 from fstlm.parallel import ordered_map, slices
 from fstlm.store import Part, expect
+from fstlm.text.corpus import tokenize
+from fstlm.text.tokenizers import Tokenizer
 from fstlm.text.vocabulary import BOS, END_OF_LINE, EOS, Vocabulary
 
-_COUNT = re.compile(r"(\d{1,15})(\.0*)?", re.ASCII)
+_NUMBER = re.compile(r"\d+\.?\d*([eE][-+]?\d+)?", re.ASCII)
+_HIGHEST_COUNT = 1e15
 _TAB, _NEWLINE, _ZERO = b"\t\n0"
 _COUNT_ROOM = 24
 
@@ -33,7 +36,7 @@ class _Block(NamedTuple):
 
 def _parse(name: str, line: int, text: str) -> _Block:
     """Every field counts as a word at first, so each distinct count is converted only once."""
-    data = text.encode()
+    data = tokenize(text, Tokenizer())
     fields = Vocabulary(data)
     numbers = fields.look_up(data)
     ends = np.flatnonzero(numbers == END_OF_LINE)
@@ -42,8 +45,9 @@ def _parse(name: str, line: int, text: str) -> _Block:
     ends, orders = ends[lines] - 1, orders[lines]
     value_of = np.full(len(fields), -1)
     for number in np.unique(numbers[ends]).tolist():
-        if match := _COUNT.fullmatch(fields[number]):
-            value_of[number] = int(match[1])
+        value = float(fields[number]) if _NUMBER.fullmatch(fields[number]) else -1.0
+        if value.is_integer() and value <= _HIGHEST_COUNT:
+            value_of[number] = value
     counts = value_of[numbers[ends]]
     if (bad := (counts < 0) | (orders < 1) | (orders > limits.ORDER)).any():
         index = lines[bad.argmax()]

@@ -64,7 +64,7 @@ def _draw_table(axes: Any, rows: Sequence[Result]) -> None:
     right.set_ylabel("best")
     axes.set_title("Perplexity on the test text")
     axes.grid(axis="y", color="0.9")
-    axes.legend(loc="upper right")
+    axes.legend(loc="best", ncols=2)
     _plain_log_axis(axes.xaxis)
 
 

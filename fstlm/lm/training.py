@@ -2,9 +2,10 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
-from fstlm.errors import FstlmError, check_choice
+from fstlm.errors import FstlmError, check_choice, warn
 from fstlm.lm.backoff import BackoffModel
 from fstlm.lm.counts import Counts, count, cutoffs_by_order
 from fstlm.lm.model import read_tokens
@@ -68,6 +69,7 @@ def estimate(
     """Make a model from counts. The arguments are those of `train`."""
     options = check_options(smoothing, {**options, "held_out": held_out})
 
+    @cache
     def held_out_events() -> Events:
         if held_out is None:
             return set_aside(counts)
@@ -76,6 +78,8 @@ def estimate(
     if "held_out" in options_of(smoothing):
         options["held_out"] = held_out_events
     columns, parameters = ESTIMATORS[smoothing](counts, **options)
+    if held_out is not None and not held_out_events.cache_info().misses:
+        warn(f"the held-out text was not used, since {smoothing} was given its parameters")
     provenance = {
         "smoothing": smoothing,
         **parameters,

@@ -1,0 +1,51 @@
+import json
+from dataclasses import asdict
+
+import pytest
+
+import fstlm
+
+
+@pytest.fixture
+def model(tmp_path):
+    model = fstlm.train(["the cat sat", "the cat ran", "the cow sat"])
+    model.save(tmp_path / "m.fstlm")
+    return model
+
+
+def test_score_keeps_a_line_for_each_line(cli, model):
+    printed = cli("score", "m.fstlm", stdin="the cat\n\nzebra").stdout.splitlines()
+    assert printed == [f"{model.score(line):.6f}" for line in ("the cat", "", "zebra")]
+
+
+def test_score_per_word(cli, model):
+    printed = cli("score", "m.fstlm", "--per-word", stdin="the cat moos\n").stdout
+    rows = [line.split("\t") for line in printed.removesuffix("\n\n").split("\n")]
+    assert [[row[0], *row[2:]] for row in rows] == [
+        ["the", "2"],
+        ["cat", "3"],
+        ["moos", "1", "unknown"],
+        ["</s>", "1"],
+    ]
+    assert sum(float(row[1]) for row in rows) == pytest.approx(model.score("the cat moos"))
+
+
+def test_perplexity(cli, model):
+    printed = cli("perplexity", "m.fstlm", "--json", stdin="the zebra sat\n").stdout
+    assert json.loads(printed) == asdict(model.perplexity(["the zebra sat"]))
+
+
+def test_predict(cli, model):
+    printed = cli("predict", "m.fstlm", "<s>", "the", "--prefix", "c").stdout
+    assert printed == "".join(f"{w}\t{model.prob(w, '<s> the'):.6g}\n" for w in ("cat", "cow"))
+
+
+def test_sample(cli, model):
+    printed = cli("sample", "m.fstlm", "-n", 4, "--seed", 7, "--start", "the").stdout
+    assert printed.splitlines() == model.sample(4, seed=7, start="the")
+
+
+def test_info(cli, model):
+    fields = json.loads(cli("info", "m.fstlm", "--json").stdout)
+    assert fields["ngrams"] == [8, 8, 8] and fields["discounts"] == model.provenance["discounts"]
+    assert fields["normalized"] and fields["normalization_error"] < 1e-6
