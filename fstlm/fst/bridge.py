@@ -9,8 +9,6 @@ from fstlm.fst.machine import Machine
 if TYPE_CHECKING:
     import pynini
 
-_VECTOR_HEADER = 66
-
 
 def import_pynini() -> Any:
     return require("pynini", "get it with: conda install -c conda-forge pynini")
@@ -31,8 +29,4 @@ def from_pynini(fst: "pynini.Fst", what: str = "the machine") -> Machine:
         raise FstlmError(f"{what} must be a pynini.Fst, not {type(fst).__name__}")
     bare = fst.copy() if fst.arc_type() == "standard" else library.arcmap(fst, map_type="to_std")
     data = bare.set_input_symbols(None).set_output_symbols(None).write_to_string()
-    try:
-        body = memoryview(data)[_VECTOR_HEADER:]
-        return binary.parse_vector_body(body, bare.start(), bare.num_states())
-    except ValueError as error:
-        raise FstlmError(f"{what} is not a valid FST: {error}") from error
+    return binary.parse(data, what).machine
