@@ -23,6 +23,9 @@ NBEST = 10_000
 EXPANDED_ARCS = 20_000_000
 """Most arcs in a machine whose back-offs are expanded, and in a lattice."""
 
+DRAWN_ARCS = 400
+"""Most arcs, and most states, in a machine that is drawn."""
+
 
 def check_range(what: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:
