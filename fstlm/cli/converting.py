@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Typer
+from typer import Argument, Option, Typer
 
 import fstlm
 from fstlm.cli import options
+from fstlm.errors import FstlmError
+from fstlm.lm.formats import FORMATS, LABELLED_FORMATS, format_of
 
 app = Typer()
 
@@ -15,9 +17,37 @@ app = Typer()
 def convert(
     model: options.Model,
     output: Annotated[Path, Argument(metavar="OUT", help="Its suffix picks the format.")],
+    format: Annotated[
+        str | None, Option(help=f"In place of the suffix: {', '.join(FORMATS)}.")
+    ] = None,
+    symbols: Annotated[
+        Path | None,
+        Option(
+            help="OUT's symbol table, such as words.txt: adopted if it exists, written if not. "
+            "If OUT's format has none, MODEL's."
+        ),
+    ] = None,
+    model_symbols: Annotated[
+        Path | None,
+        Option(help="The table of a MODEL that holds none, if not the words.txt beside it."),
+    ] = None,
     tokens: options.ModelTokens = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
-    """Write a model in another format: .fstlm, .arpa, .arpa.gz or .fst."""
-    options.check_output(output)
-    fstlm.load(model, tokens=tokens, encoding=encoding).save(output)
+    """Write a model in another format: .fstlm, .arpa, .arpa.gz, .fst or .att."""
+    options.check_output(output, [symbols, model_symbols])
+    format = format_of(output, format)
+    if format not in LABELLED_FORMATS and model_symbols is None:
+        if symbols is not None and not symbols.exists():
+            raise FstlmError(
+                f"{symbols} does not exist, and the {format} format has no symbol table to write; "
+                f"leave it out, or choose a --format from {', '.join(LABELLED_FORMATS)}"
+            )
+        model_symbols, symbols = symbols, None
+    lm = fstlm.load(model, tokens=tokens, symbols=model_symbols, encoding=encoding)
+    if isinstance(lm, fstlm.BackoffModel):
+        lm.save(output, format=format, symbols=symbols)
+    elif format == "fstlm":
+        lm.save(output)
+    else:
+        raise FstlmError(f"only a back-off model has the {format} format; distil {model} first")

@@ -5,13 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fstlm import store
 from fstlm.errors import FstlmError
-from fstlm.files import StrPath, suffix
-from fstlm.fst import binary, bridge
+from fstlm.files import StrPath
+from fstlm.fst import bridge
 from fstlm.jit import Array, frozen, kernel
-from fstlm.lm.formats.acceptor import acceptor, symbols_of
+from fstlm.lm.formats import LABELLED_FORMATS, format_of
+from fstlm.lm.formats.acceptor import acceptor, expanded
 from fstlm.lm.formats.arpa_writer import write_arpa
+from fstlm.lm.formats.fst_writer import own_labels, own_symbols, write_fst
 from fstlm.lm.model import LanguageModel
+from fstlm.lm.rescoring import rescore
 from fstlm.lm.scoring import score_stream
 from fstlm.lm.stepping import LN10, BackoffSource, backoff_source, child
 from fstlm.lm.table import (
@@ -117,25 +121,50 @@ class BackoffModel(LanguageModel):
         provenance = {**self.provenance, "quantized_bits": bits}
         return BackoffModel(self.vocabulary, self.tokenizer, provenance, pack(self.columns, bits))
 
-    def to_fst(self) -> "pynini.Fst":
+    def to_fst(self, *, expand: bool = False) -> "pynini.Fst":
         """G in OpenGrm's layout: an acceptor with weights -ln p and embedded symbols.
 
-        Back-off arcs have label 0. OpenGrm follows one only when a word has no arc, which is
-        exact. Stock pynini and Kaldi read them as epsilons, which can make a sentence too cheap.
-        """
-        return bridge.to_pynini(acceptor(self.columns), *[symbols_of(self.vocabulary)] * 2)
+        Back-off arcs have label 0. OpenGrm, `fstlm.load` and `rescore` follow one only when a word
+        has no arc, which is exact. Stock pynini, OpenFst's `fstcompose`, HFST, and the decoding
+        graphs of Kaldi and k2 read them as epsilons, which can make a sentence too cheap.
 
-    def save(self, path: StrPath) -> None:
-        """Write the model atomically: ARPA for .arpa, OpenFst for .fst, or else a model file.
-
-        ARPA is compressed if the name goes on with .gz, .bz2, .xz or .zst.
+        Args:
+            expand: Give every state an arc for every word, and no back-off arc. That is exact
+                under any composition, and suits small alphabets: see `limits.EXPANDED_ARCS`.
         """
-        if suffix(path) == ".arpa":
+        symbols = own_symbols(self.vocabulary)
+        machine = acceptor(self.columns, own_labels(self.vocabulary))
+        return bridge.to_pynini(expanded(machine) if expand else machine, symbols, symbols)
+
+    def rescore(self, lattice: "pynini.Fst") -> "pynini.Fst":
+        """Compose an acyclic lattice with G, with exact back-off. See `fstlm.lm.rescoring`."""
+        return rescore(self, lattice)
+
+    def save(
+        self, path: StrPath, *, format: str | None = None, symbols: StrPath | None = None
+    ) -> None:
+        """Write the model atomically.
+
+        ARPA and FST files are compressed if the name ends in .gz, .bz2, .xz or .zst.
+
+        Args:
+            format: `fstlm`, `arpa`, or G as `openfst`, `kaldi`, `att`, `k2` or `hfst`. By default
+                .arpa, .fst and .att stand for `arpa`, `openfst` and `att`, and the rest is `fstlm`.
+            symbols: G's symbol table, which is adopted if it exists and written if not. For
+                `kaldi` and `k2` the default is the words.txt beside `path`.
+        """
+        format = format_of(path, format)
+        if symbols is not None and format not in LABELLED_FORMATS:
+            raise FstlmError(
+                f"the {format} format has no symbol table; leave that out, or choose a format "
+                f"from {', '.join(LABELLED_FORMATS)}"
+            )
+        if format == "fstlm":
+            store.save(path, self.to_part())
+        elif format == "arpa":
             write_arpa(path, self.vocabulary, self.columns)
-        elif suffix(path) == ".fst":
-            binary.write(path, acceptor(self.columns), *[symbols_of(self.vocabulary)] * 2)
         else:
-            super().save(path)
+            write_fst(path, format, symbols, self.vocabulary, self.columns)
 
     def info(self) -> dict[str, Any]:
         return {

@@ -1,10 +1,15 @@
 """Opening a language model in any format."""
 
+from pathlib import Path
+
 from fstlm import store
 from fstlm.errors import FstlmError
-from fstlm.files import StrPath
+from fstlm.files import StrPath, open_binary, text_codec
+from fstlm.fst import binary
 from fstlm.lm.backoff import BackoffModel
 from fstlm.lm.formats.arpa_reader import read_arpa
+from fstlm.lm.formats.att_reader import looks_like_att, read_att
+from fstlm.lm.formats.fst_reader import read_model
 from fstlm.lm.model import LanguageModel
 from fstlm.store import Part
 from fstlm.text.tokenizers import Tokenizer, get_tokenizer
@@ -18,15 +23,29 @@ def model_from_part(part: Part) -> LanguageModel:
     raise FstlmError(f"this file holds {part.kind!r}, which is not a language model")
 
 
-def load(
-    path: StrPath, *, tokens: str | Tokenizer | None = None, encoding: str = "utf-8"
-) -> LanguageModel:
-    """Open a model file or an ARPA file, plain or compressed. Its contents say which it is.
+def _head(path: StrPath) -> bytes:
+    """The start of a file. A pipe cannot be read twice, so it shows nothing and has to be ARPA."""
+    if not Path(path).is_file():
+        return b""
+    with open_binary(path) as stream:
+        return stream.read(1 << 16)
 
-    A model file is memory-mapped. From a corrector's file, this takes the language model.
+
+def load(
+    path: StrPath,
+    *,
+    tokens: str | Tokenizer | None = None,
+    symbols: StrPath | None = None,
+    encoding: str = "utf-8",
+) -> LanguageModel:
+    """Open a model file, ARPA, or G as OpenFst binary or AT&T text. Its contents say which it is.
+
+    A model file is memory-mapped, and the others may be compressed. From a corrector's file, this
+    takes the language model. G may be in OpenGrm's layout or in Kaldi's.
 
     Args:
         tokens: The tokeniser. By default a model file's own, and `whitespace` for other formats.
+        symbols: The symbol table of a G that holds none. By default, the words.txt beside it.
     """
     if store.is_model_file(path):
         with store.opened(path) as part:
@@ -34,6 +53,11 @@ def load(
         if tokens is not None:
             model.tokenizer = get_tokenizer(tokens)
         return model
-    tokenizer = get_tokenizer(tokens or "whitespace")
-    vocabulary, columns = read_arpa(path, encoding)
-    return BackoffModel(vocabulary, tokenizer, {"imported_from": "ARPA"}, columns)
+    tokenizer, head = get_tokenizer(tokens or "whitespace"), _head(path)
+    if head.startswith(binary.MAGIC):
+        origin, (vocabulary, columns) = "OpenFst", read_model(path, binary.read(path), symbols)
+    elif looks_like_att(head.decode(text_codec(encoding), "replace")):
+        origin, (vocabulary, columns) = "AT&T", read_model(path, read_att(path, encoding), symbols)
+    else:
+        origin, (vocabulary, columns) = "ARPA", read_arpa(path, encoding)
+    return BackoffModel(vocabulary, tokenizer, {"imported_from": origin}, columns)

@@ -1,1 +1,19 @@
 """Back-off models in the formats of other toolkits."""
+
+from fstlm.errors import check_choice
+from fstlm.files import StrPath, suffix
+
+LABELLED_FORMATS = ("openfst", "kaldi", "att", "k2")
+"""Those that go with a symbol table."""
+
+FORMATS = ("fstlm", "arpa", *LABELLED_FORMATS, "hfst")
+
+_BY_SUFFIX = {".arpa": "arpa", ".fst": "openfst", ".att": "att"}
+
+
+def format_of(path: StrPath, chosen: str | None) -> str:
+    """The format to write: the one chosen, or else the one that the suffix stands for."""
+    if chosen is None:
+        return _BY_SUFFIX.get(suffix(path), "fstlm")
+    check_choice("format", chosen, FORMATS)
+    return chosen

@@ -26,7 +26,7 @@ _MARKER = re.compile(r"[ \t]*\\(data\\|end\\|\d{1,9}-grams:)[ \t]*\n", re.IGNORE
 _COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})", re.IGNORECASE)
 
 _PLUS, _MINUS, _POINT, _ZERO, _LOWER_E = b"+-.0e"
-_INF = int.from_bytes(b"inf", "little")
+_INFINITY, _LOWER_CASE = int.from_bytes(b"infinity", "little"), 0x2020202020202020
 _POWERS = 10.0 ** np.arange(-50, 39)
 _ROUNDING = 1e-4
 
@@ -57,8 +57,10 @@ def parse_number(text: Array, at: int) -> tuple[float, int]:
     """The number that starts at `at`, or NaN if the token is something else, and where it ends."""
     sign = -1.0 if text[at] == _MINUS else 1.0
     at += (text[at] == _MINUS) | (text[at] == _PLUS)
-    if (load64(text, at) | 0x202020) & 0xFFFFFF == _INF:
-        return sign * np.inf, token_end(text, at)
+    if (load64(text, at) | _LOWER_CASE) & 0xFFFFFF == _INFINITY & 0xFFFFFF:
+        end = token_end(text, at)
+        spelled_out = end - at == 8 and load64(text, at) | _LOWER_CASE == _INFINITY
+        return sign * np.inf if end - at == 3 or spelled_out else np.nan, end
     mantissa = exponent = digits = 0
     for fraction in range(2):
         while _is_digit(text[at]):
@@ -175,7 +177,7 @@ def _read_header(name: str, sections: Iterator[tuple[str, Iterator[_Piece]]]) ->
     section, pieces = next(sections, ("", iter([])))
     if section != "data\\":
         raise FstlmError(
-            f"{name} is not a language model: it is no fstlm model file, and has no ARPA "
+            f"{name} is not a language model: it is no fstlm model file or FST, and has no ARPA "
             "\\data\\ line; make one with fstlm train"
         )
     counts = _COUNT.findall("".join(piece.text for piece in pieces))

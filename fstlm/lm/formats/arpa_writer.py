@@ -9,7 +9,7 @@ from fstlm.files import StrPath, write_compressed
 from fstlm.jit import Array, f64, frozen, i64, inline, kernel, load64, store64, u64
 from fstlm.lm.table import Columns
 from fstlm.parallel import ordered_map, slices
-from fstlm.text.vocabulary import Vocabulary
+from fstlm.text.vocabulary import EOS, Vocabulary
 
 LOG_ZERO = -99.0
 """How ARPA writes probability 0."""
@@ -77,7 +77,8 @@ def _format(lines: _Lines, spellings: Array, offsets: Array, out: Array, room: i
         at += 1
         for position in range(len(lines.words)):
             at = put_word(out, at, spellings, offsets, lines.words[position, i])
-        if len(lines.backoff) and lines.backoff[i] != 0:
+        # Even a 0 is written: OpenGrm takes a history without a back-off for one of log 0.
+        if len(lines.backoff) and lines.words[-1, i] != EOS:
             out[at - 1] = _TAB
             at = put_number(out, at, lines.backoff[i]) + 1
         out[at - 1] = _NEWLINE
@@ -87,10 +88,13 @@ def _format(lines: _Lines, spellings: Array, offsets: Array, out: Array, room: i
 def write_arpa(path: StrPath, vocabulary: Vocabulary, columns: Columns) -> None:
     ngrams = columns.ngrams
     # KenLM cannot load unigrams alone, so they get an empty bigram section.
-    sizes = [*ngrams.sizes, 0][: max(ngrams.order, 2) + 1]
+    sizes, backoffs = ngrams.sizes, [*columns.backoff]
+    if ngrams.order == 1:
+        sizes.append(0)
+        backoffs.append(np.zeros(sizes[1], np.float32))
 
     def text(order: int, part: slice) -> Array:
-        backoff = columns.backoff[order][part] if order < ngrams.order else np.empty(0, np.float32)
+        backoff = backoffs[order][part] if order < len(backoffs) else np.empty(0, np.float32)
         lines = _Lines(
             *map(frozen, (ngrams.spell(order, part), columns.logp[order][part], backoff))
         )

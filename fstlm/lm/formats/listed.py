@@ -29,6 +29,17 @@ def _reachable(listed: Listed) -> Listed:
     return listed if keep.all() else Listed(*(array[..., keep] for array in listed))
 
 
+def _check_repeats(name: str, vocabulary: Vocabulary, listed: Listed, places: Array) -> None:
+    """An n-gram may be listed again, but only with the same values."""
+    chosen = np.empty(places.max() + 1, np.int64)
+    chosen[places] = np.arange(len(places))
+    twin = chosen[places]
+    clash = (listed.logp != listed.logp[twin]) | (listed.backoff != listed.backoff[twin])
+    if clash.any():
+        words = " ".join(vocabulary[word] for word in listed.words[:, clash.argmax()])
+        raise FstlmError(f"{name} lists {words!r} twice with different values; remove one")
+
+
 def assemble(name: str, vocabulary: Vocabulary, orders: list[Listed]) -> Columns:
     """Sort the n-grams, and fill in missing prefixes and suffixes without changing any score.
 
@@ -45,9 +56,8 @@ def assemble(name: str, vocabulary: Vocabulary, orders: list[Listed]) -> Columns
         logp = np.full(ngrams.sizes[order], np.nan, np.float32)
         logp[at] = listed.logp
         filled = np.flatnonzero(np.isnan(logp))
-        if len(filled) + len(at) > len(logp) and (clash := logp[at] != listed.logp).any():
-            words = " ".join(vocabulary[word] for word in listed.words[:, clash.argmax()])
-            raise FstlmError(f"{name} lists {words!r} twice with different values; remove one")
+        if len(filled) + len(at) > len(logp):
+            _check_repeats(name, vocabulary, listed, at)
         if order == 1:
             logp[filled] = np.where(filled == UNK, ABSENT_UNK, -np.inf)
             logp[BOS] = -np.inf
