@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import fstlm
 from fstlm.lm.formats import FORMATS
+from fstlm.lm.training import ESTIMATORS
 from tests.lm.formats.samples import (
     TRIGRAM,
     arpa_text,
@@ -58,6 +59,14 @@ def test_trained_model_keeps_its_ngrams_and_scores(tmp_path, format, order):
     back = fstlm.load(tmp_path / "lm")
     assert back.sizes == lm.sizes
     assert_same_scores(back, lm, [*sentences(1, 100), "", "w1 unseen w2"])
+
+
+@pytest.mark.parametrize("smoothing", ESTIMATORS)
+def test_every_estimators_model_survives_as_g(tmp_path, smoothing):
+    lm = fstlm.train(sentences(0, 300), 3, smoothing)
+    lm.save(tmp_path / "G.fst", format="kaldi")
+    lines = [*sentences(0, 30), *sentences(1, 30), "w1 unseen"]
+    assert_same_scores(fstlm.load(tmp_path / "G.fst"), lm, lines)
 
 
 @pytest.mark.parametrize("name", ["lm.fst", "lm.FST.gz", "lm.att", "lm.att.xz"])
