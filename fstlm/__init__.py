@@ -7,8 +7,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fstlm import channels as channels
+    from fstlm.channel.edits import EditModel as EditModel
+    from fstlm.decode.decoder import Decoder as Decoder
+    from fstlm.decode.decoder import best_paths as best_paths
     from fstlm.errors import FstlmError as FstlmError
     from fstlm.errors import FstlmWarning as FstlmWarning
+    from fstlm.fst.drawing import draw as draw
     from fstlm.lm.backoff import BackoffModel as BackoffModel
     from fstlm.lm.comparing import compare as compare
     from fstlm.lm.counts import Counts as Counts
@@ -21,28 +26,48 @@ if TYPE_CHECKING:
     from fstlm.lm.pruning import prune as prune
     from fstlm.lm.training import estimate as estimate
     from fstlm.lm.training import train as train
+    from fstlm.spelling.corrector import Corrector as Corrector
+    from fstlm.spelling.corrector import build as build
+    from fstlm.spelling.corrector import correct as correct
+    from fstlm.spelling.edits import Edit as Edit
+    from fstlm.spelling.evaluation import evaluate as evaluate
+    from fstlm.spelling.evaluation import tune as tune
+    from fstlm.spelling.weighing import Weights as Weights
 
 _MODULES = {
     "BackoffModel": "lm.backoff",
+    "Corrector": "spelling.corrector",
     "Counts": "lm.counts",
+    "Decoder": "decode.decoder",
+    "Edit": "spelling.edits",
+    "EditModel": "channel.edits",
     "FstlmError": "errors",
     "FstlmWarning": "errors",
     "LanguageModel": "lm.model",
+    "Weights": "spelling.weighing",
+    "best_paths": "decode.decoder",
+    "build": "spelling.corrector",
     "compare": "lm.comparing",
+    "correct": "spelling.corrector",
     "count": "lm.counts",
     "describe": "lm.normalizing",
+    "draw": "fst.drawing",
     "estimate": "lm.training",
+    "evaluate": "spelling.evaluation",
     "load": "lm.loading",
     "mix": "lm.mixing",
     "plot_comparison": "lm.plotting",
     "prune": "lm.pruning",
     "train": "lm.training",
+    "tune": "spelling.evaluation",
 }
 
-__all__ = list(_MODULES)
+__all__ = [*_MODULES, "channels"]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "channels":
+        return importlib.import_module("fstlm.channels")
     if name not in _MODULES:
         raise AttributeError(f"module 'fstlm' has no attribute {name!r}")
     globals()[name] = getattr(importlib.import_module(f"fstlm.{_MODULES[name]}"), name)

@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from fstlm.cli import converting, scoring, terminal, training
+from fstlm.cli import building, converting, correcting, scoring, terminal, training
 from fstlm.errors import FstlmError
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _module in (training, scoring, converting):
+for _module in (correcting, building, training, scoring, converting):
     app.add_typer(_module.app)
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import fstlm
 from fstlm.errors import FstlmError
 
 Corpora = Annotated[
@@ -23,6 +24,23 @@ ModelTokens = Annotated[
     str | None,
     Option("--tokens", help="The tokeniser, for ARPA and FST files, which cannot record it."),
 ]
+CorrectorFile = Annotated[
+    Path | None, Option("--model", help="A corrector's file. By default, the English one.")
+]
+WordFiles = Annotated[
+    list[Path] | None,
+    Option("--words", help="Personal words, a line each: word, =protected, or typed TAB intended."),
+]
+Threshold = Annotated[float, Option(help="Make only the edits with at least this confidence.")]
+
+
+def load_corrector(
+    model: Path | None, words: list[Path] | None, encoding: str
+) -> "fstlm.Corrector":
+    corrector = fstlm.Corrector.english() if model is None else fstlm.Corrector.load(model)
+    for path in words or ():
+        corrector.add_file(path, encoding=encoding)
+    return corrector
 
 
 def check_output(output: Path, inputs: Iterable[Path | None] = ()) -> None:

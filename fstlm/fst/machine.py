@@ -40,9 +40,15 @@ class Machine(NamedTuple):
         first = np.concatenate(([0], np.cumsum(np.bincount(source, minlength=len(final)))))
         return cls(start, frozen(final.astype(np.float32)), frozen(first), frozen(arcs))
 
+    def with_arcs(self, *columns: Array | float) -> "Machine":
+        """With more arcs, after each state's own: source, ilabel, olabel, cost and target."""
+        old = self.sources(), *(self.arcs[name] for name in ARC.names or ())
+        joined = (np.append(a, b) for a, b in zip(old, np.broadcast_arrays(*columns), strict=True))
+        return Machine.from_arcs(self.start, self.final, *joined)
+
     def sources(self) -> Array:
         """The state that each arc leaves."""
-        return np.repeat(np.arange(len(self.final), dtype=np.int32), np.diff(self.first))
+        return np.repeat(np.arange(len(self.first) - 1, dtype=np.int32), np.diff(self.first))
 
     def validated(self) -> "Machine":
         """Raises ValueError unless kernels can walk this machine safely."""

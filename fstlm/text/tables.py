@@ -8,8 +8,6 @@ from typing import NamedTuple
 from fstlm.errors import FstlmError
 from fstlm.files import StrPath, describe, read_lines
 
-_SEPARATORS = ("\t", ";", ",", " ")
-
 
 class Row(NamedTuple):
     place: str
@@ -47,6 +45,7 @@ def read_table(
     columns: range,
     *,
     headings: Collection[str] = (),
+    spaces: bool = True,
     encoding: str = "utf-8",
 ) -> Table:
     """Read rows of cells separated by tabs, semicolons, commas or spaces.
@@ -58,6 +57,7 @@ def read_table(
         shape: What a row should be, for error messages: "typed TAB intended".
         columns: How many cells a row may have.
         headings: Lower-case column names. An early row made only of these is the header.
+        spaces: Whether spaces may be the separator.
     """
     lines = [
         (number, unicodedata.normalize("NFC", line))
@@ -72,7 +72,7 @@ def read_table(
 
     try:
         tabbed = 2 * sum("\t" in line.strip() for line in sample) > len(sample)
-        separator = "\t" if tabbed else max(_SEPARATORS, key=fit)
+        separator = "\t" if tabbed else max(["\t", ";", ","] + [" "] * spaces, key=fit)
         rows = [
             Row(f"{describe(path)}, line {number}", _split(line, separator, columns[0]))
             for number, line in lines
@@ -103,3 +103,27 @@ def read_pairs(path: StrPath, encoding: str = "utf-8") -> list[tuple[str, str]]:
     )
     swapped = bool(header) and header[1] in typed and header[0] in intended
     return [(row.cells[swapped], row.cells[not swapped]) for row in rows]
+
+
+def read_word_list(
+    path: StrPath, encoding: str = "utf-8", *, pairs: bool = True
+) -> tuple[list[str], list[tuple[str, str]]]:
+    """Read a word on each line, and the lines that are `typed TAB intended` pairs, if allowed.
+
+    A number after a word, such as its count, is ignored.
+    """
+    shape = "a word, or typed TAB intended" if pairs else "a word"
+    headings = {"word", "words", "term", "count", "frequency", "typed", "intended"}
+    words, found = [], []
+    # A lone `word` at the top may be a header or a word. It does no harm as a word.
+    header, rows = read_table(
+        path, shape, range(1, 3), headings=headings, encoding=encoding, spaces=False
+    )
+    for _, cells in [Row("", header), *rows] if len(header) == 1 else rows:
+        if len(cells) == 1 or cells[1].replace(".", "", 1).isdigit():
+            words.append(cells[0])
+        elif pairs:
+            found.append((cells[0], cells[1]))
+        else:
+            words += cells
+    return words, found

@@ -1,0 +1,1 @@
+"""Noisy channels: edit rules, learning them from pairs, and compiling them to E."""

@@ -1,0 +1,93 @@
+"""Ready-made channels. Each is an edit model, so it copies any letter that it has no rule for."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import permutations
+
+from fstlm.channel.edits import UNIFORM, EditModel, Floors
+from fstlm.errors import FstlmError, check_choice
+from fstlm.files import StrPath
+from fstlm.text.tables import read_table
+
+LAYOUTS = {
+    "qwerty": ("qwertyuiop", "asdfghjkl;'", "zxcvbnm"),
+    "azerty": ("azertyuiop", "qsdfghjklmù", "wxcvbn"),
+    "qwertz": ("qwertzuiopü", "asdfghjklöä", "yxcvbnm"),
+}
+_ROW_SHIFTS = (0.25, 0.5)
+"""How far each row of keys starts to the right of the one above, in keys."""
+
+_NEXT_KEY, _EXTRA_KEY, _BOUNCE = 4.5, 5.5, 4.5
+
+_LOOK_ALIKES = {
+    4.0: "m rn, d cl, w vv, l i, e c, h b, n u",
+    5.0: "m in, m ni, u ii, h li, n ri, k lc, t f, t l, a o, e o, c o, v y, g q, i j, s f",
+    5.5: "l 1, o 0, s 5",
+}
+_OCR_FLOORS = Floors(9.0, 9.0, 8.0, math.inf, 2.0, 5.0, 5.0)
+
+
+def keyboard(layout: str | Sequence[str] = "qwerty") -> EditModel:
+    """Slips of the finger: a neighbouring key instead or as well, a doubled letter, and the rest.
+
+    Args:
+        layout: `qwerty`, `azerty`, `qwertz`, or the rows of keys from the top. A space is a gap.
+    """
+    if isinstance(layout, str):
+        check_choice("keyboard layout", layout.lower(), LAYOUTS)
+        layout = LAYOUTS[layout.lower()]
+    places = {
+        key: (column + sum(_ROW_SHIFTS[:row]), row)
+        for row, keys in enumerate(layout)
+        for column, key in enumerate(keys.lower())
+        if key != " "
+    }
+    rules = {(key, key + key): _BOUNCE for key in places}
+    for a, b in permutations(places, 2):
+        if math.dist(places[a], places[b]) < 1.3:
+            rules |= {(a, b): _NEXT_KEY, (a, a + b): _EXTRA_KEY, (a, b + a): _EXTRA_KEY}
+    return EditModel(rules, replace(UNIFORM, substitution=9.0, insertion=9.0))
+
+
+def ocr() -> EditModel:
+    """Shapes that character recognition confuses, such as `m` and `rn`, either way round."""
+    rules = {
+        (a, b): cost
+        for cost, pairs in _LOOK_ALIKES.items()
+        for pair in pairs.split(", ")
+        for a, b in permutations(pair.split())
+    }
+    return EditModel(rules, _OCR_FLOORS)
+
+
+def dropped_accents(cost: float = 0.1) -> EditModel:
+    """Letters typed without their accents, in any alphabet, and nothing else."""
+    return EditModel({("œ", "oe"): cost, ("æ", "ae"): cost, ("ß", "ss"): cost}, Floors(accent=cost))
+
+
+def read_rules(path: StrPath, *, encoding: str = "utf-8") -> EditModel:
+    """Rules from lines of `intended TAB typed TAB probability`.
+
+    The probability is 0.01 if it is left out. In a rule, `_` is a space, and a space at the start
+    or end of both sides ties it to that end of a word. `<eps>` or an empty cell is no text.
+    """
+    shape, headings = (
+        "intended TAB typed TAB probability",
+        {"intended", "typed", "probability", "p"},
+    )
+    header, rows = read_table(path, shape, range(2, 4), headings=headings, encoding=encoding)
+    rules: dict[tuple[str, str], float] = {}
+    for place, cells in rows:
+        try:
+            probability = float(cells[2].replace(",", ".")) if cells[2:] else 0.01
+        except ValueError:
+            probability = math.nan
+        if not 0 < probability <= 1:
+            raise FstlmError(f"{place}: {cells[2]!r} is no probability; give one above 0, up to 1")
+        sides = [cell.replace("<eps>", "").replace("_", " ") for cell in cells[:2]]
+        intended, typed = sides[::-1] if header[:1] == ["typed"] else sides
+        rules[intended, typed] = min(rules.get((intended, typed), math.inf), -math.log(probability))
+    if not rules:
+        raise FstlmError(f"{path} has no rules; give lines of {shape}")
+    return EditModel(rules)

@@ -1,0 +1,139 @@
+"""Searching running text a token at a time, so that each distinct token is searched only once.
+
+This is only a cache. A token's *reading* is the search from its start to the space after it: the
+spans that it finds, and the hypotheses that are unfinished there. Those are then continued over
+the real text, which finds the words that span several tokens.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import xxhash
+
+from fstlm.channel.channel import Channel
+from fstlm.decode import typed
+from fstlm.decode.inverse import invert, looped
+from fstlm.decode.lexicon import Lexicon
+from fstlm.decode.readings import Readings, place, sift
+from fstlm.decode.search import EXACT, Beam, search, starting_at
+from fstlm.fst.labels import SPACE, labels_of
+from fstlm.jit import Array
+
+_NEWLINE = ord("\n")
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How hard to search. Margins are in nats, over the best reading without context."""
+
+    scout: Beam | None
+    """A first, narrow pass, whose result bounds the second."""
+    beam: Beam
+    margin: float
+    carried: int
+    """How many unfinished hypotheses go on into the next token."""
+    onward: Beam
+    onward_margin: float
+    context: float
+    """The beam of the composition with G."""
+
+
+EXHAUSTIVE = Effort(None, EXACT, np.inf, 2**31, EXACT, np.inf, np.inf)
+
+_EDGE_SLACK = 12.0
+"""An unfinished word will also account for the next token, so it may cost more."""
+
+
+class Tokens(NamedTuple):
+    letters: Array
+    starts: Array
+    """Where each token starts, and where the last ends."""
+
+
+class TokenSearch:
+    """A channel and a lexicon whose spellings end in a space.
+
+    The channel may start afresh after any space, so one that knows only single words will do.
+    """
+
+    def __init__(
+        self, channel: Channel, lexicon: Lexicon, typed_symbols: Iterable[str] = ()
+    ) -> None:
+        self.lexicon = lexicon
+        self.symbols = list(dict.fromkeys([*lexicon.alphabet.symbols(), *typed_symbols]))
+        self.machine = looped(channel.machine(self.symbols), SPACE)
+        arcs = self.machine.arcs
+        self._alphabet = lexicon.alphabet.extended(np.union1d(arcs["ilabel"], arcs["olabel"]))
+        self._space = int(self._alphabet.letters(np.array(SPACE)))
+        self.channel = invert(self.machine, self._alphabet)
+
+    def layout(self) -> str:
+        """A hash of the channel's states and arcs, which stored readings refer to by number."""
+        columns = (self.machine.arcs[name].tobytes() for name in ("ilabel", "olabel", "target"))
+        return xxhash.xxh3_64_hexdigest(b"".join(columns))
+
+    def tokens(self, lines: str) -> Tokens:
+        """From text in which a line feed follows each token."""
+        labels = labels_of(lines)
+        starts = np.concatenate(([0], np.flatnonzero(labels == _NEWLINE) + 1))
+        return Tokens(self._alphabet.letters(labels), starts)
+
+    def read(self, tokens: Tokens, known: Array, effort: Effort) -> Readings:
+        """Search each token alone.
+
+        Args:
+            known: For each, the score of a reading that the caller already has.
+        """
+        if effort.scout:
+            known = self._read(tokens, known, effort.scout, 0.0, 0).best
+        return self._read(tokens, known, effort.beam, effort.margin, effort.carried)
+
+    def _read(
+        self, tokens: Tokens, known: Array, beam: Beam, margin: float, carried: int
+    ) -> Readings:
+        starts = tokens.starts + np.arange(len(tokens.starts))
+        slack = _EDGE_SLACK if carried else 0.0
+        found = search(
+            lambda: typed.from_tokens(*tokens, known + margin, self._space, edge_slack=slack),
+            self.channel,
+            self.lexicon.trie,
+            starting_at(starts[:-1], self.channel.start),
+            beam,
+        )
+        return sift(
+            found, starts, self.lexicon.trie.priors, self.channel.start, known, margin, carried
+        )
+
+    def spans(
+        self,
+        tokens: Tokens,
+        stores: tuple[Readings, Readings],
+        picks: Array,
+        joined: Array,
+        effort: Effort,
+    ) -> Array:
+        """All the spans of a text.
+
+        Args:
+            stores: Readings, numbered through the first and then the second.
+            picks: The number of each token's reading, or -1 if it is not to be searched.
+            joined: For each token, whether a word may run into it from the one before.
+        """
+        spans, seeds, ceilings = place(stores, picks, joined, tokens.starts, effort.onward_margin)
+        if not len(seeds):
+            return spans
+        onward = search(
+            lambda: typed.from_tokens(*tokens, ceilings, self._space),
+            self.channel,
+            self.lexicon.trie,
+            seeds,
+            effort.onward,
+        ).spans
+        return join(spans, onward[onward["start"] < onward["end"]])
+
+
+def join(*records: Array) -> Array:
+    """`np.concatenate`, which is slow for arrays of records."""
+    return np.concatenate([part.view(np.uint8) for part in records]).view(records[0].dtype)

@@ -1,0 +1,1 @@
+"""Correcting running text: spans, case, names, personal words, evaluation."""

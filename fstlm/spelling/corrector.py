@@ -1,0 +1,321 @@
+"""The corrector for running text."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from importlib import resources
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fstlm import limits, store
+from fstlm.channel.channel import ChannelLike, as_channel
+from fstlm.channel.edits import EditModel, Pairs
+from fstlm.errors import FstlmError
+from fstlm.files import StrPath
+from fstlm.lm.model import LanguageModel
+from fstlm.parallel import ordered_map
+from fstlm.spelling import building, edits, exporting, readout, suggestions
+from fstlm.spelling.batches import batched, checked, stream_batches
+from fstlm.spelling.edits import Edit, Replacement
+from fstlm.spelling.lattices import Search, TextLattice
+from fstlm.spelling.personal import Personal
+from fstlm.spelling.speller import Speller
+from fstlm.spelling.weighing import AS_GIVEN, Weights
+from fstlm.text.corpus import Text
+from fstlm.text.passages import Passage, Splitter
+from fstlm.text.tables import read_pairs, read_word_list
+
+if TYPE_CHECKING:
+    import pynini
+
+
+class Checked(NamedTuple):
+    """A stretch of a stream. Its edits' positions count from the start of the stream."""
+
+    start: int
+    text: str
+    edits: list[Edit]
+
+    def corrected(self) -> str:
+        shifted = (
+            Replacement(e.start - self.start, e.end - self.start, e.replacement) for e in self.edits
+        )
+        return edits.apply(self.text, shifted)
+
+
+class Corrector:
+    """Finds the likeliest intended text: the shortest path through input ∘ E⁻¹ ∘ L ∘ G.
+
+    Every character outside a corrected word is kept, and capitals carry over. Numbers, addresses,
+    paths, code, links and tags are left alone. A corrector is safe to share between threads.
+
+    Attributes:
+        weights: The scalars that balance the machines; see `Weights`.
+    """
+
+    def __init__(self, lm: LanguageModel, channel: ChannelLike | None = None) -> None:
+        """Correct to the words of a language model.
+
+        Args:
+            channel: An `EditModel`, or any transducer from intended to typed characters, whose
+                weights are taken as all of -ln P(typed | intended). By default, uniform edits.
+        """
+        noise = EditModel.uniform() if channel is None else as_channel(channel)
+        speller = building.speller_of_model(lm, noise)
+        self._personal = Personal(speller)
+        self.weights = Weights() if isinstance(noise, EditModel) else AS_GIVEN
+
+    @classmethod
+    def of(cls, speller: Speller, weights: Weights) -> "Corrector":
+        """From machines that are already assembled."""
+        corrector = cls.__new__(cls)
+        corrector._personal, corrector.weights = Personal(speller), weights
+        return corrector
+
+    @classmethod
+    def english(cls) -> "Corrector":
+        """The default English corrector. Each call gives a new one, sharing the same machines."""
+        return cls.of(_english().speller, _english().weights)
+
+    @classmethod
+    def load(cls, path: StrPath) -> "Corrector":
+        with store.opened(path) as part:
+            if part.kind != "corrector":
+                raise FstlmError(
+                    f"{path} is not a corrector; to make one from a language model, "
+                    f"use fstlm build --lm {path}"
+                )
+            corrector = cls.of(
+                Speller.from_part(part), Weights(*map(float, part.settings["weights"]))
+            )
+            corrector.add_words(part.settings["words"])
+            corrector.protect(part.settings["protected"])
+            corrector.add_pairs(part.settings["pairs"])
+            return corrector
+
+    def save(self, path: StrPath) -> None:
+        """Write the corrector atomically, with its weights and personal words."""
+        part, personal = self.speller.to_part(), self._personal
+        part.settings |= {
+            "weights": self.weights,
+            "words": list(personal.words.values()),
+            "protected": sorted(personal.protected),
+            "pairs": dict(personal.pairs),
+        }
+        store.save(path, part)
+
+    def export(self, path: StrPath) -> None:
+        """Write E, L and G for other toolkits: as a FAR if the path ends in .far, else a folder."""
+        exporting.export(self.speller, path)
+
+    @property
+    def speller(self) -> Speller:
+        return self._personal.speller
+
+    @property
+    def lm(self) -> LanguageModel:
+        return self.speller.lm
+
+    def info(self) -> dict[str, Any]:
+        """Sizes and settings, for people to read."""
+        words = self.speller.words
+        return {
+            "kind": "corrector",
+            "known_words": len(words.vocabulary),
+            "suggested_words": words.suggested,
+            "channel_arcs": len(self.speller.search.machine.arcs),
+            "weights": self.weights._asdict(),
+            **self.speller.provenance,
+            "language_model": self.lm.info(),
+        }
+
+    def add_words(self, words: Iterable[str]) -> None:
+        """Never change these words, and offer them for words that look like them."""
+        self._personal = self._personal.with_words(words)
+
+    def protect(self, words: Iterable[str]) -> None:
+        """Never change these words."""
+        self._personal = self._personal.with_protected(words)
+
+    def add_pairs(self, pairs: Pairs | Mapping[str, str]) -> None:
+        """Always replace each typed word with its intended text, however far apart they are."""
+        if isinstance(pairs, str | os.PathLike):
+            pairs = read_pairs(pairs)
+        self._personal = self._personal.with_pairs(
+            pairs.items() if isinstance(pairs, Mapping) else pairs
+        )
+
+    def add_file(self, path: StrPath, *, encoding: str = "utf-8") -> None:
+        """Read personal words, a line each: `word`, `=word` to protect, or `typed TAB intended`."""
+        words, pairs = read_word_list(path, encoding)
+        self.add_pairs(pairs)
+        self.add_words(word for word in words if not word.startswith("="))
+        self.protect(word for word in words if word.startswith("="))
+
+    def adapt(
+        self,
+        text: Text | None = None,
+        pairs: Pairs | None = None,
+        *,
+        weight: float = 0.3,
+        encoding: str = "utf-8",
+    ) -> "Corrector":
+        """A new corrector that also knows the words and phrases of a text, or these mistakes.
+
+        Args:
+            weight: The text's share of the language model.
+        """
+        adapted = self.of(building.adapt(self.speller, text, pairs, weight, encoding), self.weights)
+        adapted._personal = replace(self._personal, speller=adapted.speller)
+        return adapted
+
+    def search(self, passages: list[Passage]) -> Search:
+        """The search of some passages, before weights are applied."""
+        return Search.of(self._personal, passages)
+
+    def _lattice(self, passages: list[Passage]) -> TextLattice:
+        return self.search(passages).weighed(self.weights)
+
+    def _check(self, passages: list[Passage], threshold: float) -> list[list[Edit]]:
+        lattice = self._lattice(passages)
+        product = lattice.compose(keep_steps=True)
+        found = edits.explained(lattice, product, edits.best_arcs(product))
+        return [[edit for edit in listed if edit.confidence >= threshold] for listed in found]
+
+    def _correct(self, passages: list[Passage], threshold: float) -> list[str]:
+        if threshold:
+            found = zip(passages, self._check(passages, threshold), strict=True)
+            return [Checked(0, passage.text, listed).corrected() for passage, listed in found]
+        lattice = self._lattice(passages)
+        return edits.rewritten(passages, lattice, edits.best_arcs(lattice.compose()))
+
+    def correct(self, text: str, *, threshold: float = 0.0, lines: bool = False) -> str:
+        """The corrected text.
+
+        Args:
+            threshold: Make only the edits whose confidence is at least this.
+            lines: Take each line as a document of its own. Otherwise context crosses line ends.
+        """
+        if lines:
+            return "".join(self.correct_stream([text], threshold=threshold, lines=True))
+        return self.correct_batch([text], threshold=threshold)[0]
+
+    def correct_batch(
+        self, texts: Iterable[str], *, threshold: float = 0.0, threads: int = 1
+    ) -> list[str]:
+        """`correct` for each text, which is a document of its own."""
+        if isinstance(texts, str):
+            raise FstlmError("correct_batch takes a list of texts; use correct for one")
+        _check_settings(threshold, threads)
+        splitter = Splitter()
+        documents = [splitter.finish(checked(text)) for text in texts]
+        batches = batched(chain.from_iterable(documents))
+        done = chain.from_iterable(
+            ordered_map(lambda b: self._correct(b, threshold), batches, threads)
+        )
+        return ["".join(islice(done, len(passages))) for passages in documents]
+
+    def correct_stream(
+        self,
+        chunks: Iterable[str],
+        *,
+        threshold: float = 0.0,
+        lines: bool = False,
+        threads: int = 1,
+    ) -> Iterator[str]:
+        """`correct` for a text that arrives in pieces, in constant memory."""
+        _check_settings(threshold, threads)
+        batches = stream_batches(chunks, lines)
+        return map("".join, ordered_map(lambda b: self._correct(b, threshold), batches, threads))
+
+    def check(self, text: str, *, threshold: float = 0.0, lines: bool = False) -> list[Edit]:
+        """The edits that `correct` makes, in order."""
+        stretches = self.check_stream([text], threshold=threshold, lines=lines)
+        return edits.Edits(edit for stretch in stretches for edit in stretch.edits)
+
+    def check_stream(
+        self,
+        chunks: Iterable[str],
+        *,
+        threshold: float = 0.0,
+        lines: bool = False,
+        threads: int = 1,
+    ) -> Iterator[Checked]:
+        """`check` for a text that arrives in pieces, in constant memory."""
+        _check_settings(threshold, threads)
+        start = line = column = 0
+        for batch, found in ordered_map(
+            lambda b: (b, self._check(b, threshold)), stream_batches(chunks, lines), threads
+        ):
+            first, moved = start, []
+            for (text, _), listed in zip(batch, found, strict=True):
+                column -= start == 0 and text.startswith("\ufeff")
+                moved += [edit.moved(start, line, column) for edit in listed]
+                start, line = start + len(text), line + text.count("\n")
+                column = len(text) - text.rfind("\n") - 1 + column * ("\n" not in text)
+            yield Checked(first, "".join(passage.text for passage in batch), moved)
+
+    def suggest(self, word: str, n: int = 5) -> list[str]:
+        """What a word on its own may have been meant as, best first. Never the word itself."""
+        return self.suggest_batch([word], n)[0]
+
+    def suggest_batch(self, words: Iterable[str], n: int = 5) -> list[list[str]]:
+        return suggestions.suggest(self._personal, self.weights, list(map(checked, words)), n)
+
+    def nbest(self, text: str, n: int = 5) -> list[readout.Reading]:
+        """The likeliest readings of a text, best first. The first is what `correct` gives."""
+        limits.check_range("n", n, 1, limits.NBEST)
+        passages = Splitter().finish(checked(text))
+        return list(islice(readout.readings(passages, self._lattice(passages)), n))
+
+    def lattice(self, text: str) -> "pynini.Fst":
+        """The searched part of input ∘ E⁻¹ ∘ L ∘ G, as an acceptor over words with their symbols.
+
+        Its shortest path has the words of `correct(text)`. Punctuation is on epsilon arcs.
+        """
+        return readout.as_acceptor(self._lattice(Splitter().finish(checked(text))))
+
+
+def _check_settings(threshold: float, threads: int) -> None:
+    limits.check_range("the threshold", threshold, 0, 1)
+    limits.check_range("the number of threads", threads, 1, 1024)
+
+
+@cache
+def _english() -> Corrector:
+    with resources.as_file(resources.files("fstlm") / "data" / "english.fstlm") as path:
+        return Corrector.load(path)
+
+
+def correct(text: str) -> str:
+    """Correct text with the default English corrector."""
+    return _english().correct(text)
+
+
+def build(
+    text: Text | None = None,
+    *,
+    lm: LanguageModel | None = None,
+    pairs: Pairs | None = None,
+    channel: ChannelLike | None = None,
+    lexicon: StrPath | Iterable[str] | None = None,
+    order: int = 3,
+    encoding: str = "utf-8",
+) -> Corrector:
+    """Build a corrector from raw prose in any alphabet that puts spaces between words.
+
+    Args:
+        text: Files or strings of running text. It may hold some misspellings.
+        lm: A language model, to use in place of one trained on the text.
+        pairs: Misspellings to learn the channel from. Without them, all edits are alike.
+        channel: A ready channel, in place of `pairs`.
+        lexicon: The right words, as a list or a file. Only these are suggested.
+    """
+    if pairs is not None and channel is not None:
+        raise FstlmError("give pairs or a channel, not both")
+    noise = EditModel.uniform() if channel is None else as_channel(channel)
+    if pairs is not None:
+        noise = EditModel.learn(pairs, encoding=encoding)
+    speller = building.build(text, lm, noise, lexicon, order, encoding)
+    return Corrector.of(speller, Weights() if isinstance(noise, EditModel) else AS_GIVEN)

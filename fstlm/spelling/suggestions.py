@@ -1,0 +1,87 @@
+"""Ranking what one word, without any context, could have been meant as."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fstlm import limits
+from fstlm.decode.search import Beam
+from fstlm.decode.tokens import Effort
+from fstlm.jit import Array
+from fstlm.lm.stepping import LN10
+from fstlm.spelling.personal import PRIOR, Personal
+from fstlm.spelling.speller import Speller
+from fstlm.spelling.weighing import Weights
+from fstlm.text.prose import fold, styled
+from fstlm.text.vocabulary import UNK
+
+_WIDE = Effort(Beam(4, 10.0, 3.0), Beam(200, 20.0, 2.0), 16.0, 0, Beam(0, 0.0), 0.0, 0.0)
+"""The same however many suggestions are wanted, so that a short list starts every longer one."""
+
+_BATCH = 256
+_FREQUENCY = 0.75
+"""The weight of a word's prior. People look up hard words more than their frequency says."""
+
+_NAME, _SPLIT = 3.0, 2.0
+
+
+class _Ranked(NamedTuple):
+    score: float
+    text: str
+
+
+def _splits(speller: Speller, spans: Array, end: int, weights: Weights) -> list[_Ranked]:
+    """Readings as two words, the second scored after the first."""
+    heads = spans[(spans["start"] == 0) & (spans["end"] < end)]
+    tails = spans[(spans["start"] > 0) & (spans["end"] == end)]
+    meet = (heads["end"][:, None] == tails["start"]) & (heads["after"][:, None] == tails["before"])
+    first, second = (side[at] for side, at in zip((heads, tails), meet.nonzero(), strict=True))
+    if not len(first):
+        return []
+    entries = speller.words.entries
+    labels = entries.labels[second["entry"]]
+    stream = np.stack([np.full_like(labels, UNK), entries.labels[first["entry"]], labels], axis=1)
+    in_context = -LN10 * speller.lm.score_tokens(stream.ravel())[2::3] - speller.unigrams[labels]
+    priors = entries.priors[first["entry"]] + entries.priors[second["entry"]] + in_context
+    scores = weights.channel * (first["cost"] + second["cost"]) + _FREQUENCY * priors + _SPLIT
+    written = speller.words.written
+    return [
+        _Ranked(scores[i], f"{written(first['entry'][i])} {written(second['entry'][i])}")
+        for i in np.argsort(scores, kind="stable")[:5]
+    ]
+
+
+def _whole(speller: Speller, spans: Array, typed: str, weights: Weights, n: int) -> list[_Ranked]:
+    entries, found = speller.words.entries, spans["entry"]
+    scores = weights.channel * spans["cost"] + _FREQUENCY * entries.priors[found]
+    scores += _NAME * entries.capitals[found] * typed.islower()
+    best = np.argsort(scores, kind="stable")[: n + 1]
+    return [_Ranked(scores[i], speller.words.written(found[i])) for i in best.tolist()]
+
+
+def suggest(personal: Personal, weights: Weights, words: list[str], n: int) -> list[list[str]]:
+    """Up to `n` suggestions for each word, best first. Ties go to the commoner word."""
+    limits.check_range("the number of suggestions", n, 1, limits.NBEST)
+    speller, search, lists = personal.speller, personal.speller.search, []
+    for start in range(0, len(words), _BATCH):
+        batch = [" ".join(word.split()) for word in words[start : start + _BATCH]]
+        keys = [fold(word) if len(word) <= limits.WORD_CHARS else "" for word in batch]
+        known = np.array([np.inf if key else -np.inf for key in keys])
+        tokens = search.tokens("".join(f"{key}\n" for key in keys))
+        readings = search.read(tokens, known, _WIDE)
+        offers = personal.offers(keys, readings.best)
+        for i, (word, key) in enumerate(zip(batch, keys, strict=True)):
+            spans, end = readings.spans[slice(*readings.first_span[i : i + 2])], len(key) + 1
+            spans = spans[(spans["end"] < end) | (spans["after"] == search.channel.start)]
+            whole = spans[(spans["start"] == 0) & (spans["end"] == end)]
+            ranked = _whole(speller, whole, word, weights, n) + _splits(
+                speller, spans, end, weights
+            )
+            ranked += [_Ranked(weights.channel * c + _FREQUENCY * PRIOR, t) for t, c in offers[i]]
+            ranked += [_Ranked(-np.inf, personal.pairs[key])] if key in personal.pairs else []
+            distinct: dict[str, str] = {}
+            for _, text in sorted(ranked, key=lambda item: item.score):
+                distinct.setdefault(fold(text), styled(text, word))
+            distinct.pop(key, None)
+            lists.append(list(distinct.values())[:n])
+    return lists

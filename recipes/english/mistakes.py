@@ -1,0 +1,100 @@
+"""The English channel: slips of the hand, spelling by ear, and words taken for one another."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+
+from fstlm.channel.edits import SOUND, EditModel
+from fstlm.channel.learning import learn_rules
+from fstlm.spelling.words import Word
+from recipes.english.ingredients import Ingredients
+
+BY_EAR = 3.0
+HOMOPHONE, CONFUSION, APOSTROPHE = 1.5, 1.5, 1.0
+
+_COMMON = 12.5
+"""Only words with a prior below this are taken for their homophones."""
+
+_R_BEFORE_NO_VOWEL = re.compile(r"(?<=[AEIOU]. )R(?: (?![AEIOU])|$)|(?<=ER )R ")
+
+
+def pairs(found: Ingredients) -> list[tuple[str, str]]:
+    """(typed, intended) from codespell and cspell, where they name one correction."""
+    lines = (found.python / "codespell_lib/data/dictionary.txt").read_text("utf-8").splitlines()
+    for definition in json.loads((found.cspell / "dict-en.json").read_bytes())[
+        "dictionaryDefinitions"
+    ]:
+        lines += definition["suggestWords"]
+    rows = (line.lower().split("->") for line in lines if line.count("->") == 1)
+    return sorted({(typed, fix.strip(", ")) for typed, fix in rows})
+
+
+def pronunciations(found: Ingredients) -> dict[str, list[str]]:
+    """A character for each phoneme. Accents that drop an R after a vowel have their own entry."""
+    path = found.python / "pocketsphinx/model/en-us/cmudict-en-us.dict"
+    spoken: dict[str, list[str]] = defaultdict(list)
+    for line in path.read_text("utf-8").splitlines():
+        word, phonemes = line.split(" ", 1)
+        spoken[word.split("(")[0]] += [phonemes, _R_BEFORE_NO_VOWEL.sub("", phonemes)]
+    names = sorted({name for listed in spoken.values() for name in " ".join(listed).split()})
+    codes = {name: chr(ord(SOUND) + number) for number, name in enumerate(names, 1)}
+    return {
+        word: list(dict.fromkeys("".join(map(codes.__getitem__, said.split())) for said in listed))
+        for word, listed in spoken.items()
+    }
+
+
+def _weighted(examples: list[tuple[str, str]], priors: list[float]) -> list[tuple[str, str, float]]:
+    """By the square root of frequency, so that common words do not drown the rest."""
+    weights = np.exp(-np.maximum(priors, 8) / 2)
+    return [
+        (*pair, w) for pair, w in zip(examples, (weights / weights.mean()).tolist(), strict=True)
+    ]
+
+
+def _whole_words(
+    words: Mapping[str, Word], spoken: Mapping[str, list[str]]
+) -> Iterator[tuple[str, str, float]]:
+    """(intended, typed, cost) for words that are taken for one another."""
+    alike: dict[str, set[str]] = defaultdict(set)
+    for key, word in words.items():
+        if word.prior < _COMMON and word.capital < 0.5:
+            for said in spoken.get(key, ())[:2]:
+                alike[said].add(key)
+        if "'" in key and not key.endswith("'s"):
+            yield key, key.replace("'", ""), APOSTROPHE
+    for group in alike.values():
+        for a, b in permutations(sorted(group), 2):
+            # A plural and a possessive differ in grammar, which a trigram judges badly.
+            if words[a].token != words[b].token and a.replace("'", "") != b.replace("'", ""):
+                yield a, b, HOMOPHONE
+    for line in (Path(__file__).parent / "confusions.txt").read_text("utf-8").splitlines():
+        if not line.startswith("#"):
+            yield from ((a, b, CONFUSION) for a, b in permutations(line.split(), 2))
+
+
+def channel(
+    misspellings: list[tuple[str, str]], words: Mapping[str, Word], spoken: Mapping[str, list[str]]
+) -> EditModel:
+    """`words` are those that may be suggested, by their folded forms."""
+    usable = [
+        (t, i)
+        for t, i in misspellings
+        if i in words and t.replace("'", "").isalpha() and t.isascii()
+    ]
+    examples = _weighted(usable, [words[intended].prior for _, intended in usable])
+    model = EditModel.learn(usable, [weight for _, _, weight in examples])
+
+    plain = [key for key, word in words.items() if word.capital < 0.5 and key.isalpha()]
+    heard = [(key, said) for key in plain for said in spoken.get(key, ())]
+    sounds = learn_rules(
+        _weighted(heard, [words[key].prior for key, _ in heard]), window=2, longest=4
+    )
+    whole = {(f" {a} ", f" {b} "): cost for a, b, cost in _whole_words(words, spoken)}
+    return replace(model.with_rules(whole), sounds=sounds, by_ear=BY_EAR)
