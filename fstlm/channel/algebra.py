@@ -60,16 +60,20 @@ def union(*channels: ChannelLike, weights: Sequence[float] | None = None) -> Cha
     once for the input, or in a corrector for each word. Without weights, choosing is free.
     """
     parts = [as_channel(channel) for channel in channels]
-    if not parts or (weights is not None and (len(weights) != len(parts) or not min(weights) > 0)):
+    given = [1.0] * len(parts) if weights is None else weights
+    if not parts or len(given) != len(parts) or not all(0 < w < math.inf for w in given):
         raise FstlmError("a union needs channels, and a weight above 0 for each if it has any")
-    costs = [0.0] * len(parts) if weights is None else [math.log(sum(weights) / w) for w in weights]
+    costs = [0.0 if weights is None else math.log(sum(given) / weight) for weight in given]
     models = [part for part in parts if isinstance(part, EditModel) and not part.sounds]
     if len(models) < len(parts):
         return _Union(parts, costs)
     floors = (
         [floor + c for floor in astuple(m.floors)] for m, c in zip(models, costs, strict=True)
     )
-    merged = EditModel(floors=Floors(*map(min, zip(*floors, strict=True))))
+    merged = EditModel(
+        floors=Floors(*map(min, zip(*floors, strict=True))),
+        first_letter=min(model.first_letter for model in models),
+    )
     for model, extra in zip(models, costs, strict=True):
         merged = merged.with_rules({rule: cost + extra for rule, cost in model.rules.items()})
     return merged
@@ -88,7 +92,8 @@ class ContextRule(Channel):
     """A `cdrewrite` rule over whatever alphabet it is used with.
 
     Attributes:
-        left, right: Strings, any of which must stand before, or after, the intended text.
+        left, right: Strings, any of which must stand before, or after, the intended text. A space
+            at the outer end of one is a word boundary, so it also matches the edge of the input.
         cost: What the rewrite costs. If it is None, the rewrite always happens.
     """
 
@@ -98,19 +103,26 @@ class ContextRule(Channel):
     right: Sequence[str] = ("",)
     cost: float | None = None
 
+    def __post_init__(self) -> None:
+        if not 0 <= (self.cost or 0) < math.inf:
+            raise FstlmError(f"the rule costs {self.cost}; a cost is -ln p, so 0 or more")
+
     def _contexts(self) -> list[Sequence[str]]:
-        return [[side] if isinstance(side, str) else side for side in (self.left, self.right)]
+        return [[s] if isinstance(s, str) else s or [""] for s in (self.left, self.right)]
 
     def symbols(self) -> set[str]:
-        return set("".join([self.intended, self.typed, *map("".join, self._contexts())]))
+        return set("".join([self.intended, self.typed, " ", *map("".join, self._contexts())]))
 
     def machine(self, alphabet: Iterable[str]) -> Machine:
-        rule = bridge.import_pynini().cdrewrite(
+        library, (lefts, rights) = bridge.import_pynini(), self._contexts()
+        first = (library.accep("[BOS]") + strings.accept(s[1:]) for s in lefts if s[:1] == " ")
+        last = (strings.accept(s[:-1]) + library.accep("[EOS]") for s in rights if s[-1:] == " ")
+        symbols = sorted({*alphabet, *self.symbols()})
+        rule = library.cdrewrite(
             strings.rewrite(self.intended, self.typed, self.cost or 0.0),
-            *map(strings.any_of, self._contexts()),
-            strings.any_of([symbol] for symbol in {*alphabet, *self.symbols(), " "})
-            .closure()
-            .optimize(),
+            library.union(strings.any_of(lefts), *first),
+            library.union(strings.any_of(rights), *last),
+            strings.any_of([symbol] for symbol in symbols).closure().optimize(),
             mode="obl" if self.cost is None else "opt",
         )
         return bridge.from_pynini(rule)

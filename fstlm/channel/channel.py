@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Union
 
 import numpy as np
 
+from fstlm.errors import FstlmError
 from fstlm.fst import bridge
-from fstlm.fst.labels import machine_of, symbol_of
+from fstlm.fst.labels import is_fst, machine_of, symbol_of
 from fstlm.fst.machine import Machine
 from fstlm.store import Part
 
@@ -62,4 +63,9 @@ ChannelLike = Union[Channel, "pynini.Fst"]
 def as_channel(channel: ChannelLike) -> Channel:
     if isinstance(channel, Channel):
         return channel
+    if not is_fst(channel):
+        raise FstlmError(
+            f"a channel must be a pynini.Fst or one from fstlm.channels, such as keyboard(), "
+            f"not {type(channel).__name__}"
+        )
     return FixedChannel(machine_of(channel, "the channel"))

@@ -15,8 +15,6 @@ LAYOUTS = {
     "azerty": ("azertyuiop", "qsdfghjklmù", "wxcvbn"),
     "qwertz": ("qwertzuiopü", "asdfghjklöä", "yxcvbnm"),
 }
-_ROW_SHIFTS = (0.25, 0.5)
-"""How far each row of keys starts to the right of the one above, in keys."""
 
 _NEXT_KEY, _EXTRA_KEY, _BOUNCE = 4.5, 5.5, 4.5
 
@@ -27,22 +25,28 @@ _LOOK_ALIKES = {
 }
 _OCR_FLOORS = Floors(9.0, 9.0, 8.0, math.inf, 2.0, 5.0, 5.0)
 
+_SIDES = ("intended", "typed")
+_COLUMNS, _USUAL_PROBABILITY = (*_SIDES, "probability"), "0.01"
+
 
 def keyboard(layout: str | Sequence[str] = "qwerty") -> EditModel:
     """Slips of the finger: a neighbouring key instead or as well, a doubled letter, and the rest.
 
     Args:
-        layout: `qwerty`, `azerty`, `qwertz`, or the rows of keys from the top. A space is a gap.
+        layout: `qwerty`, `azerty`, `qwertz`, or the rows of keys from the top. Each starts half a
+            key to the right of the one above, and a space is a gap.
     """
     if isinstance(layout, str):
         check_choice("keyboard layout", layout.lower(), LAYOUTS)
         layout = LAYOUTS[layout.lower()]
     places = {
-        key: (column + sum(_ROW_SHIFTS[:row]), row)
+        key: (column + row / 2, row)
         for row, keys in enumerate(layout)
         for column, key in enumerate(keys.lower())
         if key != " "
     }
+    if not places:
+        raise FstlmError("the keyboard layout has no keys; give its rows, such as ['abc', 'def']")
     rules = {(key, key + key): _BOUNCE for key in places}
     for a, b in permutations(places, 2):
         if math.dist(places[a], places[b]) < 1.3:
@@ -66,28 +70,31 @@ def dropped_accents(cost: float = 0.1) -> EditModel:
     return EditModel({("œ", "oe"): cost, ("æ", "ae"): cost, ("ß", "ss"): cost}, Floors(accent=cost))
 
 
+def _cost(cell: str, place: str) -> float:
+    try:
+        probability = float(cell.replace(",", ".").removesuffix("%")) / (100 if "%" in cell else 1)
+    except ValueError:
+        probability = math.nan
+    if not 0 < probability <= 1:
+        raise FstlmError(f"{place}: {cell!r} is no probability; give one above 0, up to 1")
+    return -math.log(probability)
+
+
 def read_rules(path: StrPath, *, encoding: str = "utf-8") -> EditModel:
     """Rules from lines of `intended TAB typed TAB probability`.
 
-    The probability is 0.01 if it is left out. In a rule, `_` is a space, and a space at the start
-    or end of both sides ties it to that end of a word. `<eps>` or an empty cell is no text.
+    The probability is 0.01 if it is left out. A header may put the columns in another order. In a
+    rule, `_` is a space, and a space at the start or end of both sides ties it to that end of a
+    word. `<eps>` or an empty cell is no text.
     """
-    shape, headings = (
-        "intended TAB typed TAB probability",
-        {"intended", "typed", "probability", "p"},
-    )
-    header, rows = read_table(path, shape, range(2, 4), headings=headings, encoding=encoding)
+    shape = " TAB ".join(_COLUMNS)
+    header, rows = read_table(path, shape, range(2, 4), headings=_COLUMNS, encoding=encoding)
     rules: dict[tuple[str, str], float] = {}
     for place, cells in rows:
-        try:
-            probability = float(cells[2].replace(",", ".")) if cells[2:] else 0.01
-        except ValueError:
-            probability = math.nan
-        if not 0 < probability <= 1:
-            raise FstlmError(f"{place}: {cells[2]!r} is no probability; give one above 0, up to 1")
-        sides = [cell.replace("<eps>", "").replace("_", " ") for cell in cells[:2]]
-        intended, typed = sides[::-1] if header[:1] == ["typed"] else sides
-        rules[intended, typed] = min(rules.get((intended, typed), math.inf), -math.log(probability))
+        row = dict(zip(dict.fromkeys([*header, *_COLUMNS]), cells, strict=False))
+        intended, typed = (row.get(c, "").replace("<eps>", "").replace("_", " ") for c in _SIDES)
+        cost = _cost(row.get("probability") or _USUAL_PROBABILITY, place)
+        rules[intended, typed] = min(rules.get((intended, typed), math.inf), cost)
     if not rules:
         raise FstlmError(f"{path} has no rules; give lines of {shape}")
     return EditModel(rules)

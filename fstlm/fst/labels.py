@@ -55,6 +55,11 @@ def labels_of(symbols: Symbols) -> Array:
     return frozen(np.array([label_of(symbol) for symbol in symbols], np.int32))
 
 
+def is_fst(value: object) -> bool:
+    """Tells a pynini machine from other arguments, without importing pynini."""
+    return hasattr(value, "arc_type")
+
+
 def _relabelled(labels: Array, table: Any, what: str) -> Array:
     if table is None:
         return labels
@@ -73,15 +78,19 @@ def _spells_bytes(machine: Machine, labels: Array) -> bool:
     return bool(continues.any() and (continues | (following == 0)).all())
 
 
-def machine_of(fst: "pynini.Fst", what: str) -> Machine:
-    """A user's machine with our labels: by its symbol tables, or else as code points."""
+def machine_of(fst: "pynini.Fst", what: str, *, trusted: bool = False) -> Machine:
+    """A user's machine with our labels: by its symbol tables, or else as code points.
+
+    Args:
+        trusted: Take labels for code points even if they look like the bytes of UTF-8.
+    """
     machine = bridge.from_pynini(fst, what)
     arcs = machine.arcs.copy()
     for side, table in (("ilabel", fst.input_symbols()), ("olabel", fst.output_symbols())):
-        if table is None and _spells_bytes(machine, arcs[side]):
+        if table is None and not trusted and _spells_bytes(machine, arcs[side]):
             raise FstlmError(
                 f"{what} spells characters as bytes; build it with token_type='utf8', "
-                "or with the helpers in fstlm.channels"
+                "or with the helpers in fstlm.channels; with_symbols marks it as characters"
             )
         arcs[side] = _relabelled(arcs[side], table, what)
     return machine._replace(arcs=frozen(arcs))
