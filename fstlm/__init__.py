@@ -15,12 +15,19 @@ if TYPE_CHECKING:
     from fstlm.errors import FstlmWarning as FstlmWarning
     from fstlm.fst.drawing import draw as draw
     from fstlm.lm.backoff import BackoffModel as BackoffModel
+    from fstlm.lm.classes.model import ClassModel as ClassModel
+    from fstlm.lm.classes.training import train_classes as train_classes
     from fstlm.lm.comparing import compare as compare
     from fstlm.lm.counts import Counts as Counts
     from fstlm.lm.counts import count as count
+    from fstlm.lm.distilling import distil as distil
     from fstlm.lm.loading import load as load
     from fstlm.lm.mixing import mix as mix
+    from fstlm.lm.mixture import Mixture as Mixture
     from fstlm.lm.model import LanguageModel as LanguageModel
+    from fstlm.lm.neural.embeddings import Embeddings as Embeddings
+    from fstlm.lm.neural.model import NeuralModel as NeuralModel
+    from fstlm.lm.neural.training import train_neural as train_neural
     from fstlm.lm.normalizing import describe as describe
     from fstlm.lm.plotting import plot_comparison as plot_comparison
     from fstlm.lm.pruning import prune as prune
@@ -32,33 +39,42 @@ if TYPE_CHECKING:
     from fstlm.spelling.edits import Edit as Edit
     from fstlm.spelling.evaluation import evaluate as evaluate
     from fstlm.spelling.evaluation import tune as tune
-    from fstlm.spelling.weighing import Weights as Weights
+    from fstlm.spelling.weights import Weights as Weights
+    from fstlm.text.subwords import learn_subwords as learn_subwords
 
 _MODULES = {
     "BackoffModel": "lm.backoff",
+    "ClassModel": "lm.classes.model",
     "Corrector": "spelling.corrector",
     "Counts": "lm.counts",
     "Decoder": "decode.decoder",
     "Edit": "spelling.edits",
     "EditModel": "channel.edits",
+    "Embeddings": "lm.neural.embeddings",
     "FstlmError": "errors",
     "FstlmWarning": "errors",
     "LanguageModel": "lm.model",
-    "Weights": "spelling.weighing",
+    "Mixture": "lm.mixture",
+    "NeuralModel": "lm.neural.model",
+    "Weights": "spelling.weights",
     "best_paths": "decode.decoder",
     "build": "spelling.corrector",
     "compare": "lm.comparing",
     "correct": "spelling.corrector",
     "count": "lm.counts",
     "describe": "lm.normalizing",
+    "distil": "lm.distilling",
     "draw": "fst.drawing",
     "estimate": "lm.training",
     "evaluate": "spelling.evaluation",
+    "learn_subwords": "text.subwords",
     "load": "lm.loading",
     "mix": "lm.mixing",
     "plot_comparison": "lm.plotting",
     "prune": "lm.pruning",
     "train": "lm.training",
+    "train_classes": "lm.classes.training",
+    "train_neural": "lm.neural.training",
     "tune": "spelling.evaluation",
 }
 

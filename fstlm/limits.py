@@ -26,6 +26,18 @@ EXPANDED_ARCS = 20_000_000
 DRAWN_ARCS = 400
 """Most arcs, and most states, in a machine that is drawn."""
 
+DRAWN_WORDS = 1000
+"""Most words in a plot of embeddings."""
+
+CLASSES = 4096
+"""Most classes that clustering looks for. It holds tables of every pair of them."""
+
+SUBWORDS = 1_000_000
+"""Most pieces in a subword tokeniser."""
+
+NEURAL_SIZE = 8192
+"""Most numbers in an embedding, and in a neural model's state."""
+
 
 def check_range(what: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:

@@ -84,10 +84,10 @@ def sample(
 ) -> None:
     """Print sentences drawn at random from a model."""
     lm = fstlm.load(model, tokens=tokens)
-    for line in lm.sample(
+    for batch in lm.sample_tokens(
         n, seed=seed, start=start, temperature=temperature, max_tokens=max_tokens
     ):
-        print(terminal.shown(line))
+        print(terminal.shown("\n".join(lm.spell(batch, start))))
 
 
 @app.command()

@@ -1,6 +1,5 @@
 """Commands that make counts and language models from text."""
 
-from collections.abc import Sequence
 from functools import reduce
 from operator import add
 from pathlib import Path
@@ -9,8 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 import fstlm
-from fstlm.cli import comparing, lists, options, transforming
+from fstlm.cli import comparing, lists, neural, options, transforming
+from fstlm.cli.subwords import Subwords, with_tokenizer
 from fstlm.cli.training_options import Cutoffs, HeldOut, MinCount, Words, read_words
+from fstlm.errors import FstlmError
+from fstlm.lm.formats import check_native
 
 if TYPE_CHECKING:
     from fstlm.lm.counts import Counts
@@ -30,7 +32,7 @@ _SMOOTHING = (
 
 
 def _counts(
-    inputs: Sequence[Path],
+    inputs: Any,
     from_counts: bool,
     order: int | None,
     min_count: int,
@@ -46,13 +48,25 @@ def _counts(
     return total.restricted(words, min_count)
 
 
+def _number_or_path(text: str) -> int | Path:
+    try:
+        return int(text)
+    except ValueError:
+        return Path(text)
+
+
 @app.command(cls=lists.NumberLists)
 def train(
     corpora: options.Corpora,
     output: options.Output,
     order: Order = None,
     smoothing: Annotated[str, Option(help=_SMOOTHING)] = "kneser-ney",
+    classes: Annotated[
+        str | None,
+        Option(metavar="N|FILE", help="A class model: find N classes, or read word TAB class."),
+    ] = None,
     tokens: options.Tokens = "whitespace",
+    subwords: Subwords = None,
     min_count: MinCount = 1,
     vocabulary: Words = None,
     cutoffs: Cutoffs = None,
@@ -77,7 +91,13 @@ def train(
     """Train a language model on text with a sentence on each line."""
     from fstlm.lm.training import check_options
 
-    options.check_output(output, [*corpora, vocabulary, held_out])
+    chosen = None if classes is None else _number_or_path(classes)
+    listed = chosen if isinstance(chosen, Path) else None
+    options.check_output(output, [*corpora, vocabulary, held_out, listed])
+    if from_counts and (classes, subwords) != (None, None):
+        raise FstlmError("--classes and --subwords need the text itself; leave out --from-counts")
+    if classes is not None:
+        check_native(output)
     method = {
         "held_out": held_out,
         "alpha": alpha,
@@ -87,10 +107,17 @@ def train(
         "discount": discount,
     }
     given, highest = check_options(smoothing, method), lists.parse("--cutoffs", cutoffs, int)
-    counts = _counts(
-        corpora, from_counts, order, min_count, vocabulary, tokens=tokens, encoding=encoding
-    )
-    fstlm.estimate(counts, smoothing, cutoffs=highest, encoding=encoding, **given).save(output)
+    given |= {"smoothing": smoothing, "cutoffs": highest, "encoding": encoding}
+    text, tokenizer = with_tokenizer(corpora, tokens, subwords, encoding)
+    if chosen is None:
+        counts = _counts(
+            text, from_counts, order, min_count, vocabulary, tokens=tokenizer, encoding=encoding
+        )
+        fstlm.estimate(counts, **given).save(output)
+        return
+    given |= {"min_count": min_count, "vocabulary": read_words(vocabulary, encoding)}
+    order = 3 if order is None else order
+    fstlm.train_classes(text, chosen, order, tokens=tokenizer, **given).save(output)
 
 
 @app.command(cls=lists.NumberLists)
@@ -114,5 +141,6 @@ def count(
     (counts if highest is None else counts.cut(highest)).save(output)
 
 
+app.add_typer(neural.app)
 app.add_typer(transforming.app)
 app.add_typer(comparing.app)

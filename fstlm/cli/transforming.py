@@ -25,7 +25,7 @@ def mix(
     tokens: options.ModelTokens = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
-    """Interpolate models into one, with weights given or fitted."""
+    """Interpolate models of any kind, with weights given or fitted."""
     options.check_output(output, [*models, held_out])
     given = lists.parse("--weights", weights, float)
     loaded = [fstlm.load(model, tokens=tokens) for model in models]
@@ -34,6 +34,20 @@ def mix(
     if held_out:
         fitted = zip(mixed.provenance["weights"], models, strict=True)
         terminal.note("fitted weights: " + ", ".join(f"{w:.4f} for {name}" for w, name in fitted))
+
+
+@app.command()
+def distil(
+    model: options.Model,
+    output: options.Output,
+    order: options.Order = 3,
+    words: Annotated[int, Option(help="How many to sample. More come closer.")] = 10_000_000,
+    seed: Annotated[int, Option(help="The same seed gives the same model.")] = 0,
+    tokens: options.ModelTokens = None,
+) -> None:
+    """Turn any model into a back-off model, by training on text sampled from it."""
+    options.check_output(output, [model])
+    fstlm.distil(fstlm.load(model, tokens=tokens), order, words=words, seed=seed).save(output)
 
 
 @app.command(cls=lists.NumberLists)

@@ -15,9 +15,9 @@ from fstlm.lm.formats.acceptor import acceptor, expanded
 from fstlm.lm.formats.arpa_writer import write_arpa
 from fstlm.lm.formats.fst_writer import own_labels, own_symbols, write_fst
 from fstlm.lm.model import LanguageModel
-from fstlm.lm.rescoring import rescore
+from fstlm.lm.sampling import Sampler, draw_from, make_sampler
 from fstlm.lm.scoring import score_stream
-from fstlm.lm.stepping import LN10, BackoffSource, backoff_source, child
+from fstlm.lm.stepping import LN10, BackoffSource, advance_once, backoff_source, child
 from fstlm.lm.table import (
     Columns,
     Table,
@@ -114,6 +114,22 @@ class BackoffModel(LanguageModel):
         logp[BOS] = -np.inf
         return np.exp(LN10 * logp)
 
+    @cached_property
+    def _sampler(self) -> Sampler:
+        return make_sampler(self.source())
+
+    def draw_sentences(
+        self, opening: Array, n: int, temperature: float, most: int, random: np.random.Generator
+    ) -> Array:
+        # Making the sampler reads the whole model, which a few sentences would not repay.
+        if temperature != 1 or n * len(self.vocabulary) < sum(self.sizes) // 4:
+            return super().draw_sentences(opening, n, temperature, most, random)
+        source = self.source()
+        state = source.start
+        for word in opening.tolist():
+            state = source.start if word == BOS else advance_once(source, state, word)[1]
+        return draw_from(self._sampler, state, n, most, int(random.integers(1 << 62)))
+
     def quantize(self, bits: int = 8) -> "BackoffModel":
         """A smaller model, whose probabilities and back-offs take 8 or 16 bits each."""
         if bits not in (8, 16):
@@ -135,10 +151,6 @@ class BackoffModel(LanguageModel):
         symbols = own_symbols(self.vocabulary)
         machine = acceptor(self.columns, own_labels(self.vocabulary))
         return bridge.to_pynini(expanded(machine) if expand else machine, symbols, symbols)
-
-    def rescore(self, lattice: "pynini.Fst") -> "pynini.Fst":
-        """Compose an acyclic lattice with G, with exact back-off. See `fstlm.lm.rescoring`."""
-        return rescore(self, lattice)
 
     def save(
         self, path: StrPath, *, format: str | None = None, symbols: StrPath | None = None

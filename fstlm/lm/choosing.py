@@ -1,5 +1,7 @@
 """Choosing words from a next-word distribution: the best ones, or one at random."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fstlm.jit import Array
@@ -18,9 +20,29 @@ def likeliest(p: Array, vocabulary: Vocabulary, prefix: str, n: int) -> list[int
     return words[np.argsort(-p[words], kind="stable")[:n]].tolist()
 
 
-def draw(p: Array, temperature: float, random: np.random.Generator) -> int:
+def _draw(p: Array, temperature: float, random: np.random.Generator) -> int:
     """One word, in proportion to p^(1 / temperature). If nothing can follow, it is `</s>`."""
     if not p.any():
         return EOS
     cumulative = np.cumsum(p if temperature == 1 else (p / p.max()) ** (1 / temperature))
     return int(np.searchsorted(cumulative, random.random() * cumulative[-1], side="right"))
+
+
+def draw_word_by_word(
+    after: Callable[[Array], Array],
+    opening: Array,
+    n: int,
+    temperature: float,
+    most: int,
+    random: np.random.Generator,
+) -> Array:
+    """`LanguageModel.draw_sentences`, given the distribution after any history."""
+    drawn: list[int] = []
+    for _ in range(n):
+        history = opening
+        for _ in range(most):
+            if (word := _draw(after(history), temperature, random)) == EOS:
+                break
+            history = np.append(history, np.int32(word))
+        drawn += [*history[len(opening) :].tolist(), EOS]
+    return np.array(drawn, np.int32)

@@ -7,10 +7,13 @@ from fstlm.errors import FstlmError
 from fstlm.files import StrPath, open_binary, text_codec
 from fstlm.fst import binary
 from fstlm.lm.backoff import BackoffModel
+from fstlm.lm.classes.model import ClassModel
 from fstlm.lm.formats.arpa_reader import read_arpa
 from fstlm.lm.formats.att_reader import looks_like_att, read_att
 from fstlm.lm.formats.fst_reader import read_model
+from fstlm.lm.mixture import Mixture
 from fstlm.lm.model import LanguageModel
+from fstlm.lm.neural.model import NeuralModel
 from fstlm.store import Part
 from fstlm.text.tokenizers import Tokenizer, get_tokenizer
 
@@ -18,7 +21,13 @@ from fstlm.text.tokenizers import Tokenizer, get_tokenizer
 def model_from_part(part: Part) -> LanguageModel:
     if part.kind == "backoff":
         return BackoffModel.from_part(part)
-    if part.kind == "corrector":
+    if part.kind == "classes":
+        return ClassModel.from_part(part)
+    if part.kind == "neural":
+        return NeuralModel.from_part(part)
+    if part.kind == "mixture":
+        return Mixture.from_part(part, model_from_part)
+    if part.kind in ("corrector", "checkpoint"):
         return model_from_part(part.parts["lm"])
     raise FstlmError(f"this file holds {part.kind!r}, which is not a language model")
 
@@ -40,8 +49,8 @@ def load(
 ) -> LanguageModel:
     """Open a model file, ARPA, or G as OpenFst binary or AT&T text. Its contents say which it is.
 
-    A model file is memory-mapped, and the others may be compressed. From a corrector's file, this
-    takes the language model. G may be in OpenGrm's layout or in Kaldi's.
+    A model file is memory-mapped, and the others may be compressed. From a corrector's file or a
+    checkpoint, this takes the language model. G may be in OpenGrm's layout or in Kaldi's.
 
     Args:
         tokens: The tokeniser. By default a model file's own, and `whitespace` for other formats.

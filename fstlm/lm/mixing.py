@@ -14,6 +14,7 @@ from fstlm import progress
 from fstlm.errors import FstlmError, warn
 from fstlm.jit import Array, frozen, kernel, prefetch
 from fstlm.lm.backoff import BackoffModel
+from fstlm.lm.mixture import Member, Mixture
 from fstlm.lm.model import LanguageModel, read_tokens
 from fstlm.lm.ngrams import Ngrams
 from fstlm.lm.normalizing import normalize, power
@@ -22,28 +23,9 @@ from fstlm.lm.tries import joint_vocabulary, union
 from fstlm.parallel import for_slices
 from fstlm.text.corpus import Text
 from fstlm.text.tokenizers import Tokenizer
-from fstlm.text.vocabulary import BOS, UNK, Vocabulary
+from fstlm.text.vocabulary import BOS, Vocabulary
 
 _MOST_ROUNDS, _SETTLED = 1000, 1e-6
-
-
-class Member(NamedTuple):
-    """A model of any kind, seen through a larger vocabulary."""
-
-    model: LanguageModel
-    numbers: Array
-    """The model's own number for each word."""
-    log_share: Array
-    """log10 of each word's share of that number's probability, as float32."""
-
-    @classmethod
-    def of(cls, model: LanguageModel, vocabulary: Vocabulary) -> "Member":
-        numbers = model.vocabulary.numbers(vocabulary)
-        lacking = numbers == UNK
-        return cls(model, numbers, lacking * np.float32(-math.log10(np.count_nonzero(lacking))))
-
-    def score_tokens(self, tokens: Array) -> Array:
-        return self.model.score_tokens(self.numbers[tokens]) + self.log_share[tokens]
 
 
 def shared_tokenizer(models: Sequence[LanguageModel]) -> Tokenizer:
@@ -164,16 +146,29 @@ def _merge(
     return normalize(Columns(ngrams, logp, backoff))
 
 
+def merge(
+    models: Sequence[BackoffModel], weights: Array, vocabulary: Vocabulary, tokenizer: Tokenizer
+) -> BackoffModel:
+    """One back-off model, given weights that sum to 1 and a vocabulary that holds all of theirs."""
+    members = [Member.of(model, vocabulary) for model in models]
+    numberings = [vocabulary.numbers(model.vocabulary) for model in models]
+    ngrams, _ = union(len(vocabulary), [model.columns.ngrams for model in models], numberings)
+    provenance = {"weights": weights.tolist(), "mixed_from": [model.info() for model in models]}
+    return BackoffModel(vocabulary, tokenizer, provenance, _merge(models, members, ngrams, weights))
+
+
 def mix(
     models: Sequence[LanguageModel],
     weights: Sequence[float] | None = None,
     *,
     held_out: Text | None = None,
     encoding: str = "utf-8",
-) -> BackoffModel:
-    """Mix back-off models into one that lists all their n-grams.
+) -> LanguageModel:
+    """Mix models of any kind.
 
-    It is exact on those, if the models are normalised, and is normalised even if they are not.
+    Back-off models become one back-off model that lists all their n-grams. It is exact on those,
+    if the models are normalised, and is normalised even if they are not. With any other kind among
+    them the result is a `Mixture`, which keeps the models and is exact everywhere.
 
     Args:
         weights: One for each model. They are scaled to sum to 1.
@@ -181,19 +176,16 @@ def mix(
     """
     if not models or (weights is None) == (held_out is None):
         raise FstlmError("mixing needs models, and either --weights or --held-out text to fit on")
-    merged = [model for model in models if isinstance(model, BackoffModel)]
-    if len(merged) < len(models):
-        raise FstlmError("only back-off models can be mixed into one; distil the others first")
     tokenizer = shared_tokenizer(models)
     vocabulary = joint_vocabulary(
         [model.vocabulary for model in models], [model.distribution() for model in models]
     )
-    members = [Member.of(model, vocabulary) for model in models]
     if held_out is None:
         shares = checked_weights(weights if weights is not None else [], len(models))
     else:
+        members = [Member.of(model, vocabulary) for model in models]
         shares = fit_weights(members, read_tokens(held_out, tokenizer, vocabulary, encoding))
-    numberings = [vocabulary.numbers(model.vocabulary) for model in models]
-    ngrams, _ = union(len(vocabulary), [model.columns.ngrams for model in merged], numberings)
-    provenance = {"weights": shares.tolist(), "mixed_from": [model.info() for model in models]}
-    return BackoffModel(vocabulary, tokenizer, provenance, _merge(merged, members, ngrams, shares))
+    merged = [model for model in models if isinstance(model, BackoffModel)]
+    if len(merged) < len(models):
+        return Mixture(vocabulary, tokenizer, models, shares.tolist())
+    return merge(merged, shares, vocabulary, tokenizer)

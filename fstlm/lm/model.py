@@ -3,27 +3,32 @@
 import math
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
-from typing import Any, NamedTuple
+from itertools import islice, pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from fstlm import limits, store
 from fstlm.errors import FstlmError, warn
-from fstlm.files import StrPath, suffix
+from fstlm.files import StrPath
 from fstlm.fst.source import Source
 from fstlm.jit import Array
-from fstlm.lm.choosing import draw, likeliest
+from fstlm.lm.choosing import draw_word_by_word, likeliest
+from fstlm.lm.formats import check_native
+from fstlm.lm.perplexity import Perplexity, Totals
+from fstlm.lm.rescoring import rescore
 from fstlm.lm.stepping import BackoffSource, advance_once
 from fstlm.parallel import ordered_map
 from fstlm.store import Part
 from fstlm.text.corpus import Text, encode, join_lines, text_blocks
 from fstlm.text.tokenizers import Tokenizer
 from fstlm.text.vocabulary import BOS, EOS, SPECIALS, UNK, Vocabulary
+
+if TYPE_CHECKING:
+    import pynini
 
 Context = str | Sequence[str]
 """The words before: a list of tokens, or text for the model's tokeniser. It stands in the middle
@@ -47,36 +52,6 @@ class WordScore(NamedTuple):
 class Prediction(NamedTuple):
     word: str
     probability: float
-
-
-@dataclass(frozen=True)
-class Perplexity:
-    """`tokens` counts each `</s>` and each unknown word; `oov` counts the unknown words."""
-
-    perplexity: float
-    perplexity_without_oov: float
-    tokens: int
-    oov: int
-
-
-class Totals(NamedTuple):
-    """Sums over some text, from which its perplexity follows."""
-
-    known_logp: float
-    unknown_logp: float
-    tokens: int
-    oov: int
-
-    def perplexity(self) -> Perplexity:
-        def per_token(logp: float, tokens: int) -> float:
-            return 10 ** (-logp / tokens) if -logp < 300 * tokens else math.inf
-
-        return Perplexity(
-            per_token(self.known_logp + self.unknown_logp, self.tokens),
-            per_token(self.known_logp, self.tokens - self.oov),
-            self.tokens,
-            self.oov,
-        )
 
 
 def read_tokens(text: Text, tokenizer: Tokenizer, vocabulary: Vocabulary, encoding: str) -> Array:
@@ -128,13 +103,13 @@ class LanguageModel(ABC):
         """The model as the decoder steps through it."""
         raise FstlmError("this kind of model is not finite-state; distil it first")
 
+    def rescore(self, lattice: "pynini.Fst") -> "pynini.Fst":
+        """Compose an acyclic lattice with G, with exact back-off. See `fstlm.lm.rescoring`."""
+        return rescore(self.source(), self.vocabulary, lattice)
+
     def save(self, path: StrPath) -> None:
         """Write the model atomically. The suffix picks the format."""
-        if suffix(path) in (".arpa", ".fst", ".att"):
-            raise FstlmError(
-                f"cannot write {path}: only a back-off model has that form; "
-                "distil this model first, or save it as .fstlm"
-            )
+        check_native(path)
         store.save(path, self.to_part())
 
     def score(self, sentence: str) -> float:
@@ -209,22 +184,48 @@ class LanguageModel(ABC):
             temperature: Below 1 favours likely words, and above 1 unlikely ones.
             max_tokens: A sentence that has not ended is cut off after drawing this many.
         """
+        batches = self.sample_tokens(
+            n, seed=seed, start=start, temperature=temperature, max_tokens=max_tokens
+        )
+        return [sentence for tokens in batches for sentence in self.spell(tokens, start)]
+
+    def sample_tokens(
+        self,
+        n: int,
+        *,
+        seed: int | None = None,
+        start: str = "",
+        temperature: float = 1.0,
+        max_tokens: int = 200,
+    ) -> Iterator[Array]:
+        """`sample` in bulk: batches of the drawn words as int32, with `</s>` at each end."""
         limits.check_range("the number of sentences", n, 0, math.inf)
         limits.check_range("the seed", seed or 0, 0, math.inf)
         limits.check_range("the temperature", temperature, 0.001, 1000)
         limits.check_range("the most tokens in a sentence", max_tokens, 1, math.inf)
-        random, sentences = np.random.default_rng(seed), []
+        opening = self.history(SPECIALS[BOS] + start.removeprefix(SPECIALS[BOS]))
+        entropy, most = np.random.SeedSequence(seed).entropy, min(max_tokens, 1 << 62)
+
+        def draw_batch(done: int) -> Array:
+            random = np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=[done]))
+            size = min(n - done, _SENTENCES_A_BATCH)
+            return self.draw_sentences(opening, size, temperature, most, random)
+
+        return ordered_map(draw_batch, range(0, n, _SENTENCES_A_BATCH))
+
+    def draw_sentences(
+        self, opening: Array, n: int, temperature: float, most: int, random: np.random.Generator
+    ) -> Array:
+        """One batch of `sample_tokens`. A model that has a quicker way overrides this."""
+        after = self.next_probabilities
+        return draw_word_by_word(after, opening, n, temperature, most, random)
+
+    def spell(self, tokens: Array, start: str = "") -> list[str]:
+        """A batch of `sample_tokens` as sentences, each beginning with `start`."""
         opening = self.tokenizer.split(self._spelled(start.removeprefix(SPECIALS[BOS])))
-        for _ in range(n):
-            words, history = [*opening], self.history([SPECIALS[BOS], *opening])
-            for _ in range(max_tokens):
-                word = draw(self.next_probabilities(history), temperature, random)
-                if word == EOS:
-                    break
-                words.append(self.vocabulary[word])
-                history = np.append(history, np.int32(word))
-            sentences.append(self.tokenizer.join(words))
-        return sentences
+        words = list(map(self.vocabulary.words.__getitem__, tokens.tolist()))
+        ends = pairwise([-1, *np.flatnonzero(tokens == EOS).tolist()])
+        return [self.tokenizer.join(opening + words[before + 1 : end]) for before, end in ends]
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -278,10 +279,4 @@ class LanguageModel(ABC):
     def totals(self, block: str) -> Totals:
         """What some lines add to a perplexity."""
         tokens = encode(block, self.tokenizer, self.vocabulary)
-        logp, unknown = self.score_tokens(tokens), tokens == UNK
-        return Totals(
-            float(logp.sum(dtype=np.float64, where=~unknown)),
-            float(logp[unknown].sum(dtype=np.float64)),
-            int(np.count_nonzero(tokens != BOS)),
-            int(np.count_nonzero(unknown)),
-        )
+        return Totals.of(block, self.tokenizer, tokens, self.score_tokens(tokens))

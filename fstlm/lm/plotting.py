@@ -1,18 +1,22 @@
-"""Drawing a comparison. It needs the `plot` extra."""
+"""Drawing a comparison, and a map of words. It needs the `plot` extra."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from fstlm.errors import FstlmError, check_choice, require_extra
 from fstlm.files import StrPath, write_atomic
+from fstlm.jit import Array
 from fstlm.lm.comparing import Comparison, Result
 
 FORMATS = (".png", ".svg", ".pdf")
 
 _MARKERS = "osD^vPX*<>"
 _LONGEST_LABEL = 40
+_RISES = sorted(range(-54, 55, 9), key=abs)
+"""How many points above its own a word's label may stand, in order of preference."""
 
 
 def check_plot(path: StrPath) -> None:
@@ -21,10 +25,27 @@ def check_plot(path: StrPath) -> None:
     require_extra("matplotlib", "plot")
 
 
+@contextmanager
+def _figure(path: StrPath, height: float) -> Iterator[Any]:
+    """A figure that is saved after the block."""
+    check_plot(path)
+    # Names are users' text, and a dollar sign in one must not start a formula.
+    with require_extra("matplotlib", "plot").rc_context({"text.parse_math": False}):
+        figure = require_extra("matplotlib.figure", "plot").Figure(
+            figsize=(9, height), dpi=130, layout="constrained"
+        )
+        yield figure
+        with write_atomic(path) as stream:
+            figure.savefig(stream, format=Path(path).suffix[1:].lower())
+
+
+def _short(text: str) -> str:
+    text = "".join(c if c.isprintable() else "?" for c in text)
+    return text if len(text) <= _LONGEST_LABEL else f"…{text[-_LONGEST_LABEL:]}"
+
+
 def _label(row: Result) -> str:
-    name = "".join(c if c.isprintable() else "?" for c in row.name)
-    name = name if len(name) <= _LONGEST_LABEL else f"…{name[-_LONGEST_LABEL:]}"
-    return name if row.normalized else f"{name} (not normalised)"
+    return _short(row.name) + ("" if row.normalized else " (not normalised)")
 
 
 def _plain_log_axis(axis: Any) -> None:
@@ -86,20 +107,34 @@ def _draw_curve(axes: Any, rows: Sequence[Result]) -> None:
 
 def plot_comparison(comparison: Comparison, path: StrPath) -> None:
     """Draw the table, and the learning curve if there is one, as .png, .svg or .pdf."""
-    check_plot(path)
     table, curve = comparison
     if not any(math.isfinite(row.perplexity) for row in table):
         raise FstlmError("every perplexity is infinite, so there is nothing to draw")
     has_curve = any(math.isfinite(row.perplexity) for row in curve)
     heights = [1.4 + 0.3 * len({row.name for row in table}), *[4.5] * has_curve]
-    # Names are users' text, and a dollar sign in one must not start a formula.
-    with require_extra("matplotlib", "plot").rc_context({"text.parse_math": False}):
-        figure = require_extra("matplotlib.figure", "plot").Figure(
-            figsize=(9, sum(heights)), dpi=130, layout="constrained"
-        )
+    with _figure(path, sum(heights)) as figure:
         panels = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
         _draw_table(panels[0].subplots(), table)
         if has_curve:
             _draw_curve(panels[1].subplots(), curve)
-        with write_atomic(path) as stream:
-            figure.savefig(stream, format=Path(path).suffix[1:].lower())
+
+
+def plot_words(words: Sequence[str], points: Array, path: StrPath) -> None:
+    """Draw words at points of shape (words, 2). A label moves aside if it would cover another."""
+    with _figure(path, 7) as figure:
+        axes = figure.subplots()
+        axes.plot(*points.T, "o", markersize=3)
+        axes.set(xticks=[], yticks=[], title="Word embeddings, on two principal components")
+        axes.margins(0.1)
+        figure.draw_without_rendering()
+        taken: list[Any] = []
+        for word, point in zip(words, points.tolist(), strict=True):
+            label = axes.annotate(_short(word), point, (4, 0), textcoords="offset points", size=8)
+            for rise in _RISES:
+                label.xyann = (4, rise - 3)
+                if not (box := label.get_window_extent()).count_overlaps(taken):
+                    break
+            taken.append(box)
+            if rise:
+                line = {"arrowstyle": "-", "color": "0.7", "shrinkA": 0, "shrinkB": 0}
+                axes.annotate("", point, (4, rise), textcoords="offset points", arrowprops=line)

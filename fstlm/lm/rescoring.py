@@ -8,10 +8,10 @@ from fstlm.errors import FstlmError
 from fstlm.fst import bridge
 from fstlm.fst.compose import EPSILON, Lattice, Product, compose
 from fstlm.fst.machine import Machine
+from fstlm.fst.source import Source
 from fstlm.jit import Array
 from fstlm.lm.formats.acceptor import NO_LABEL
 from fstlm.lm.formats.fst_writer import own_labels
-from fstlm.lm.model import LanguageModel
 from fstlm.text.tokenizers import SPACE
 from fstlm.text.vocabulary import BOS, EOS, Vocabulary
 
@@ -64,7 +64,7 @@ def _machine_of(product: Product, arcs: Array) -> Machine:
     )
 
 
-def rescore(model: LanguageModel, lattice: "pynini.Fst") -> "pynini.Fst":
+def rescore(source: Source, vocabulary: Vocabulary, lattice: "pynini.Fst") -> "pynini.Fst":
     """Add -ln P(words), `</s>` included, to the cost of every path of an acyclic lattice.
 
     The words are the output labels. They are named by the lattice's output symbols (an acceptor's
@@ -77,7 +77,7 @@ def rescore(model: LanguageModel, lattice: "pynini.Fst") -> "pynini.Fst":
     pynini = bridge.import_pynini()
     if not isinstance(lattice, pynini.Fst):
         raise FstlmError(f"the lattice must be a pynini.Fst, not {type(lattice).__name__}")
-    source, trimmed = model.source(), lattice.copy().connect()
+    trimmed = lattice.copy().connect()
     if trimmed.properties(pynini.CYCLIC, True) == pynini.CYCLIC:
         raise FstlmError(
             "the lattice has a cycle, and only an acyclic one can be rescored; take its best "
@@ -89,7 +89,7 @@ def rescore(model: LanguageModel, lattice: "pynini.Fst") -> "pynini.Fst":
     inputs, outputs = lattice.input_symbols(), lattice.output_symbols()
     is_acceptor = (machine.arcs["ilabel"] == machine.arcs["olabel"]).all()
     table = inputs if outputs is None and is_acceptor else outputs
-    words = _words(machine.arcs["olabel"], table, model.vocabulary)
+    words = _words(machine.arcs["olabel"], table, vocabulary)
     product = compose(_with_one_end(machine, words), source, keep_steps=True)
     result = bridge.to_pynini(_machine_of(product, machine.arcs)).connect()
     if lattice.arc_type() != "standard":

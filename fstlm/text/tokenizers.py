@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
-from fstlm.errors import check_choice
+import numpy as np
+import xxhash
+
+from fstlm.errors import FstlmError, check_choice, require_extra
 from fstlm.store import Part
 
 SPACE = "<space>"
@@ -21,6 +24,9 @@ class Tokenizer:
     """Splits on spaces and tabs, as other toolkits do."""
 
     name = "whitespace"
+    """Tokenisers of one name split alike."""
+    word_mark = ""
+    """If tokens are pieces of words, what the first piece of each starts with."""
 
     def spaced(self, text: str) -> str:
         """The same lines, with spaces between their tokens."""
@@ -35,10 +41,6 @@ class Tokenizer:
 
     def to_part(self) -> Part:
         return Part("tokenizer", {"name": self.name})
-
-    @classmethod
-    def from_part(cls, part: Part) -> "Tokenizer":
-        return cls()
 
 
 @cache
@@ -72,6 +74,41 @@ class CharacterTokenizer(Tokenizer):
         return "".join(" " if token == SPACE else token for token in tokens)
 
 
+class SubwordTokenizer(Tokenizer):
+    """Splits on white space, then into pieces: `▁walk ing`. `fstlm.learn_subwords` makes one."""
+
+    word_mark = "▁"
+
+    def __init__(self, model: bytes) -> None:
+        """From the contents of a SentencePiece model file."""
+        self._model = model
+        self.name = f"subwords-{xxhash.xxh32_hexdigest(model)}"
+
+    @cached_property
+    def _processor(self) -> Any:
+        library = require_extra("sentencepiece", "subword")
+        try:
+            return library.SentencePieceProcessor(model_proto=self._model or b"?")
+        except RuntimeError as error:
+            raise FstlmError("the subword tokeniser is damaged; train the model again") from error
+
+    def spaced(self, text: str) -> str:
+        typed = re.findall(r"[^ \t\r\n\0]+|\n", text)
+        pieces = {word: word for word in ["\n", *_MARKERS.split("|")]}
+        for word in set(typed) - pieces.keys():
+            # A mark in the text itself would start another word.
+            plain = word.replace(self.word_mark, "_").encode(errors="replace").decode()
+            pieces[word] = " ".join(self._processor.encode(plain, out_type=str))
+        return " ".join(map(pieces.__getitem__, typed))
+
+    def join(self, tokens: Sequence[str]) -> str:
+        text = "".join(tokens).replace("<unk>", " <unk>")
+        return text.replace(self.word_mark, " ").strip(" ")
+
+    def to_part(self) -> Part:
+        return Part("subwords", arrays={"model": np.frombuffer(self._model, np.uint8)})
+
+
 TOKENIZERS: dict[str, type[Tokenizer]] = {
     kind.name: kind for kind in (Tokenizer, WordTokenizer, CharacterTokenizer)
 }
@@ -85,4 +122,6 @@ def get_tokenizer(tokens: str | Tokenizer) -> Tokenizer:
 
 
 def tokenizer_from_part(part: Part) -> Tokenizer:
-    return TOKENIZERS[part.settings["name"]].from_part(part)
+    if part.kind == "subwords":
+        return SubwordTokenizer(part.array("model", np.uint8).tobytes())
+    return TOKENIZERS[part.settings["name"]]()

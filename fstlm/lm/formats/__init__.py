@@ -1,6 +1,6 @@
 """Back-off models in the formats of other toolkits."""
 
-from fstlm.errors import check_choice
+from fstlm.errors import FstlmError, check_choice
 from fstlm.files import StrPath, suffix
 
 LABELLED_FORMATS = ("openfst", "kaldi", "att", "k2")
@@ -17,3 +17,12 @@ def format_of(path: StrPath, chosen: str | None) -> str:
         return _BY_SUFFIX.get(suffix(path), "fstlm")
     check_choice("format", chosen, FORMATS)
     return chosen
+
+
+def check_native(path: StrPath) -> None:
+    """Refuse a name that asks for a format which only back-off models have."""
+    if suffix(path) in _BY_SUFFIX:
+        raise FstlmError(
+            f"cannot write {path}: only a back-off model has that form; "
+            "save this model as .fstlm, and then distil it"
+        )

@@ -1,0 +1,1 @@
+"""Class-based models, and the ways to find their classes."""
