@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from fstlm.errors import FstlmError
+from fstlm.errors import FstlmError, warn
 from fstlm.files import StrPath, describe, write_compressed
 from fstlm.text.tables import read_table
 from fstlm.text.tokenizers import Tokenizer
@@ -41,7 +41,10 @@ def write_classes(path: StrPath, classes: Mapping[str, object]) -> None:
     def cell(text: str) -> str:
         return '"' + text.replace('"', '""') + '"' if '"' in text or "=" in text else text
 
-    rows = sorted(((word, str(name)) for word, name in classes.items()), key=lambda row: row[1])
+    rows = [(word, str(name)) for word, name in classes.items() if word == word.strip()]
+    rows.sort(key=lambda row: row[1])
+    if left_out := len(classes) - len(rows):
+        warn(f"{path} leaves out {left_out:,} words that start or end with a kind of space")
     with write_compressed(path) as stream:
         stream.write(b"word\tclass\n")
         stream.writelines(f"{cell(word)}\t{cell(name)}\n".encode() for word, name in rows)
