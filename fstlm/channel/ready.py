@@ -89,6 +89,8 @@ def read_rules(path: StrPath, *, encoding: str = "utf-8") -> EditModel:
     """
     shape = " TAB ".join(_COLUMNS)
     header, rows = read_table(path, shape, range(2, 4), headings=_COLUMNS, encoding=encoding)
+    if header and not set(_SIDES) <= set(header):
+        raise FstlmError(f"{path} has the columns {', '.join(header)}; it needs intended and typed")
     rules: dict[tuple[str, str], float] = {}
     for place, cells in rows:
         row = dict(zip(dict.fromkeys([*header, *_COLUMNS]), cells, strict=False))

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 Observed = Union[Symbols, "pynini.Fst"]
 Slot = Union[Iterable[str], Mapping[str, float], "pynini.Fst"]
 
-_BEAM = 24.0
+_BEAM = 16.0
 _SLOT_WORDS, _SLOT_READINGS = 6, 3
 
 
@@ -74,7 +74,8 @@ def _framed(machine: Machine, separator: str) -> Machine:
     """E with a start that no path returns to. It reads the end mark, then ends the last word."""
     start = len(machine.final)
     longer = machine._replace(start=start, final=np.append(machine.final, np.inf))
-    machine = followed_by(longer.with_arcs(start, 0, 0, 0.0, machine.start), 0, END)
+    entered = longer.with_arcs(start, 0, 0, 0.0, machine.start) if machine.start >= 0 else longer
+    machine = followed_by(entered, 0, END)
     for label in [*labels_of(separator), END]:
         machine = followed_by(machine, label, 0)
     return machine
@@ -237,18 +238,22 @@ class Decoder:
             observed: Text, a list of symbols, or an acyclic pynini lattice. Text is split into
                 words if the channel writes whole words.
             beam: How many nats behind the best a path may fall; None searches everything. It is
-                widened if no path is found.
+                doubled, twice at most, while fewer than `n` are found.
         """
         limits.check_range("n", n, 1, limits.NBEST)
         if beam is not None:
             limits.check_range("the beam", beam, 1, 1000)
         heard, machines = self._prepared(observed, beam)
-        for width in [None] if beam is None else [beam, 2 * beam, 4 * beam]:
-            if found := list(itertools.islice(machines.hypotheses(heard, width), n)):
-                return found
+        strange, found = sorted(_symbols(heard) - machines.written), []
+        if is_fst(observed) or not strange:
+            for width in [None] if beam is None else [beam, 2 * beam, 4 * beam]:
+                if len(found := list(itertools.islice(machines.hypotheses(heard, width), n))) == n:
+                    break
+        if found:
+            return found
         remedy = "check that they cover its words" + ", or pass beam=None" * (beam is not None)
-        if strange := sorted(_symbols(heard) - machines.written):
-            remedy = f"the channel never writes {', '.join(map(repr, strange[:5]))}"
+        if strange:
+            remedy = f"the channel never writes {', '.join(map(repr, strange[:5]))}; add a rule"
         shown = "the observed lattice" if is_fst(observed) else f"{observed!r:.80}"
         raise FstlmError(
             f"nothing that the source allows can come out of the channel as {shown}; {remedy}"

@@ -1,10 +1,13 @@
 """A corrector as three OpenFst machines that compose in any toolkit."""
 
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
+from fstlm.decode.lexicon import Lexicon
+from fstlm.decode.tokens import TokenSearch
 from fstlm.errors import FstlmError
 from fstlm.files import StrPath, explained, write_atomic
 from fstlm.fst import binary, bridge
@@ -14,34 +17,49 @@ from fstlm.fst.symbols import Symbols, write_symbols
 from fstlm.lm.backoff import BackoffModel
 from fstlm.lm.formats.acceptor import acceptor
 from fstlm.lm.formats.fst_writer import own_labels, own_symbols
+from fstlm.spelling.personal import PRIOR
 from fstlm.spelling.speller import Speller
-from fstlm.text.vocabulary import SPECIALS
+from fstlm.text.prose import fold
+from fstlm.text.vocabulary import SPECIALS, UNK
 
 
 def _sorted(machine: Machine, side: str) -> Machine:
     return machine._replace(arcs=machine.arcs[np.lexsort((machine.arcs[side], machine.sources()))])
 
 
-def machines(speller: Speller) -> dict[str, tuple[Machine, Symbols, Symbols]]:
-    """E from intended to typed letters, L from letters to words, and G, with their symbols."""
+def machines(
+    speller: Speller, personal: Iterable[str] = ()
+) -> dict[str, tuple[Machine, Symbols, Symbols]]:
+    """E from intended to typed letters, L from letters to words, and G, with their symbols.
+
+    Args:
+        personal: More words, folded.
+    """
     lm, words = speller.lm, speller.words
     if not isinstance(lm, BackoffModel):
         raise FstlmError("only a corrector with a back-off model can be exported; distil its model")
-    count, names = words.suggested, own_symbols(lm.vocabulary)
-    labels = own_labels(lm.vocabulary)[words.entries.labels[:count]]
-    # A word that has no token of its own in the model becomes one more unigram.
-    keys = words.vocabulary[:count]
-    extra = [e for e in range(len(SPECIALS), count) if names[labels[e]].lower() != keys[e]]
-    labels[extra] = np.arange(len(extra)) + len(names)
-    names += [keys[entry] for entry in extra]
-    grammar = acceptor(lm.columns, own_labels(lm.vocabulary)).with_arcs(
-        0, labels[extra], labels[extra], words.entries.priors[extra], 0
-    )
+    names, own = own_symbols(lm.vocabulary), own_labels(lm.vocabulary)
+    keys, spellings = words.vocabulary[: words.suggested], list(speller.lexicon.spellings())
+    added = sorted(set(personal) - set(keys))
+    spellings += [(entry, f"{key} ") for entry, key in enumerate(added, len(keys))]
+    labels = np.append(own[words.entries.labels[: len(keys)]], [own[UNK]] * len(added)).astype(int)
+    priors = np.append(words.entries.priors[: len(keys)], [PRIOR] * len(added))
 
-    lexicon, channel = speller.lexicon.machine(labels, np.zeros(count)), speller.search.machine
-    used = np.unique(
-        [0, *channel.arcs["ilabel"], *channel.arcs["olabel"], *speller.lexicon.alphabet.labels]
-    )
+    # A word that has no token of its own in the model becomes one more unigram.
+    known, extra = {name: label for label, name in enumerate(names)}, []
+    for entry, key in enumerate([*keys, *added][len(SPECIALS) :], len(SPECIALS)):
+        if fold(names[labels[entry]]) != key:
+            if key not in known:
+                extra.append(entry)
+            labels[entry] = known.setdefault(key, len(known))
+    names = list(known)
+    grammar = acceptor(lm.columns, own).with_arcs(0, labels[extra], labels[extra], priors[extra], 0)
+
+    entries, texts = zip(*spellings, strict=True)
+    trie = Lexicon.of(texts, priors, np.array(entries))
+    lexicon = trie.machine(labels, np.zeros(len(labels)))
+    channel = TokenSearch(speller.channel, trie).machine
+    used = np.unique([0, *channel.arcs["ilabel"], *channel.arcs["olabel"], *trie.alphabet.labels])
     letters = {label: symbol_of(label) for label in used.tolist()} | {0: names[0], SPACE: "<space>"}
     return {
         "E": (_sorted(channel, "olabel"), letters, letters),
@@ -50,8 +68,8 @@ def machines(speller: Speller) -> dict[str, tuple[Machine, Symbols, Symbols]]:
     }
 
 
-def export(speller: Speller, path: StrPath) -> None:
-    parts, target = machines(speller), Path(path)
+def export(speller: Speller, path: StrPath, personal: Iterable[str] = ()) -> None:
+    parts, target = machines(speller, personal), Path(path)
     if target.suffix.lower() == ".far":
         with tempfile.TemporaryDirectory() as folder:
             draft = Path(folder, "machines.far")
