@@ -1,0 +1,1 @@
+"""Short experiments with noisy channels. Run one with `python -m grammars.NAME`."""

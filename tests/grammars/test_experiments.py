@@ -1,0 +1,116 @@
+import importlib
+import re
+import zipfile
+
+import pytest
+
+import fstlm
+from grammars import (
+    accents,
+    corpora,
+    date_slot,
+    keyboard_and_sounds,
+    ocr,
+    scoring,
+    segmentation,
+    speech,
+    t9,
+    translation,
+    true_casing,
+)
+
+ENGLISH = ["the stock fell", "we went home", "a good night", "two phones rang", "we went to town"]
+LM = fstlm.train(ENGLISH, smoothing="witten-bell")
+SAID = (
+    "the DH AH, stock S T AA K, fell F EH L, we W IY, went W EH N T, home HH OW M, a AH, "
+    "good G UH D, night N AY T, two T UW, to T UW, phones F OW N Z, rang R AE NG, town T AW N"
+)
+LEXICON = {word: [phonemes] for word, *phonemes in map(str.split, SAID.split(", "))}
+
+
+def read(decoder, *observations):
+    return [decoder.decode(observed)[0].text for observed in observations]
+
+
+def test_keyboard_and_sounds():
+    best = keyboard_and_sounds.decoder(LM).decode("two fones ranh")[0]
+    assert (best.text, best.channel_cost) == ("two phones rang", pytest.approx(3 + 4.5))
+
+
+def test_ocr():
+    assert read(ocr.decoder(LM), "vve went horne", "two |ohones") == ["we went home", "two phones"]
+
+
+def test_accents():
+    decoder = accents.decoder(["il a été à Orléans", "elle a mangé", "il va à Paris"])
+    assert read(decoder, "elle a ete a Paris") == ["elle a été à Paris"]
+
+
+def test_true_casing():
+    decoder = true_casing.decoder(["We may see Émile in May.", "They may go to the US."])
+    assert read(decoder, "they may see émile in may.") == ["They may see Émile in May."]
+
+
+def test_segmentation():
+    assert read(segmentation.decoder(LM), "wewenttotown") == ["we went to town"]
+
+
+def test_t9():
+    assert read(t9.decoder(LM), "930936804663", "204663064448") == ["we went home", "a good night"]
+
+
+def test_date_slot():
+    texts = read(date_slot.decoder(), "fly to pcrth on l2 rnarch", "leave paris before 31 june")
+    assert texts[0] == "fly to perth on 12 march"
+    assert re.fullmatch(r"leave paris before \d+ june", texts[1])
+    assert "31" not in texts[1]
+
+
+def test_speech_settles_homophones_and_reads_lattices():
+    said = ["T", "UW", "F", "OW", "N", "Z"]
+    lattice = speech.heard([{"D": 0.1, "T": 1}, *({sound: 0} for sound in ["UW", "T", "AW", "N"])])
+    went = ["W", "IY", "W", "EH", "N", "T"]
+    observed = said, speech.heard([{sound: 0} for sound in went]) + lattice
+    assert read(speech.decoder(LM, LEXICON), *observed) == ["two phones", "we went to town"]
+
+
+def test_translation_picks_a_sense_by_its_context():
+    found = read(translation.decoder(), "l' avocat mange l' avocat", "la pomme de terre est petite")
+    assert found == ["the lawyer eats the avocado", "the potato is small"]
+
+
+@pytest.mark.parametrize(
+    "name", ["keyboard_and_sounds", "ocr", "accents", "true_casing", "segmentation", "t9", "speech"]
+)
+def test_each_measurement_runs_and_learns_a_tiny_corpus(name, monkeypatch, capsys):
+    split = corpora.Split(ENGLISH * 2, ENGLISH)
+    monkeypatch.setattr(corpora, "newswire", lambda: split)
+    monkeypatch.setattr(corpora, "wikipedia", lambda language: split)
+    monkeypatch.setattr(corpora, "pronunciations", lambda: LEXICON)
+    monkeypatch.setattr(corpora, "misspellings", lambda: {"went": ["wnet"], "fell": ["fel"]})
+    importlib.import_module(f"grammars.{name}").main()
+    figures = re.findall(r"([\d.]+)%", capsys.readouterr().out)
+    assert len(figures) >= 2
+    assert figures[-1] == "100.0"
+
+
+@pytest.mark.parametrize(("module", "text"), [(date_slot, "30 june"), (translation, "the potato")])
+def test_each_illustration_runs(module, text, capsys):
+    module.main()
+    assert text in capsys.readouterr().out
+
+
+def test_accuracy_counts_substitutions_insertions_and_deletions():
+    assert scoring.word_accuracy(["a x c", "d e f g", "h"], ["a b c", "d e f", "h i"]) == 1 - 3 / 8
+
+
+def test_the_commonest_form_wins():
+    assert scoring.commonest(["May may may Rome"], str.lower)("may rome x") == "may Rome x"
+
+
+def test_a_cached_wheel_is_read_in_place(tmp_path, monkeypatch):
+    monkeypatch.setattr(corpora, "CACHE", tmp_path)
+    (folder := tmp_path / "pocketsphinx-5.1.1").mkdir()
+    with zipfile.ZipFile(folder / "any.whl", "w") as wheel:
+        wheel.writestr("pocketsphinx/model/en-us/cmudict-en-us.dict", "a AH\na(2) EY\n")
+    assert corpora.pronunciations() == {"a": [["AH"], ["EY"]]}
