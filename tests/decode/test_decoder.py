@@ -111,6 +111,13 @@ def test_a_beam_that_finds_nothing_is_widened():
     assert fstlm.best_paths("xy", table, channels.any_of(["aa", "bc"]))[0].text == "bc"
 
 
+def test_a_cycle_that_costs_nothing_gives_endless_ties():
+    free = (channels.rewrite("a", "") | channels.accept("b")).closure()
+    found = fstlm.best_paths("b", free, channels.any_of("ab").closure(), 4)
+    assert len({one.text for one in found}) == 4
+    assert {(one.text.strip("a"), one.cost) for one in found} == {("b", 0)}
+
+
 LOOP, NOTHING = channels.accept("a", -1).closure(), pynini.Fst()
 
 

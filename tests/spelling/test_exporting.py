@@ -5,7 +5,6 @@ import pytest
 
 import fstlm
 from fstlm import FstlmError, channels
-from fstlm.spelling import exporting
 from grammars.stock_pynini import correct, read
 
 LM = fstlm.train(["the red fox runs", "the café is red", "a fox sits"], 2)
@@ -53,9 +52,10 @@ def test_listed_words_that_the_model_lacks_join_g(exported):
     assert best.string(g.output_symbols()) == "the zorblat fox"
 
 
-def test_personal_words_go_along_with_their_letters(tmp_path):
-    exporting.export(fstlm.Corrector(LM).speller, tmp_path, ["zörblat", "fox"])
-    assert correct(read(tmp_path), "teh zorbalt fxo") == "the zörblat fox"
+def test_personal_words_go_along_with_their_letters(exported):
+    corrector = fstlm.Corrector(LM)
+    corrector.add_words(["Zörblat", "fox"])
+    assert correct(exported(corrector), "teh zorbalt fxo") == "the zörblat fox"
 
 
 def test_a_model_with_capitals_is_spelled_in_lower_case(exported):
