@@ -7,6 +7,7 @@ import numpy as np
 
 from fstlm.jit import Array
 from fstlm.lm.neural.network import (
+    NEVER,
     Network,
     Tensor,
     Weights,
@@ -118,7 +119,7 @@ class Learner:
             outputs = network.lstm(read.view(*inputs.shape, -1) * masks[0])[0]
             outputs = (outputs * masks[1]).flatten(0, 1)
             logits = torch.nn.functional.linear(outputs, others, rival_bias)
-        logits = logits.float().masked_fill_(network.tensor(targets[:, None] == rivals), -1e4)
+        logits = logits.float().masked_fill_(network.tensor(targets[:, None] == rivals), NEVER)
         own = (outputs * wanted).sum(1) + own_bias
         costs = -torch.cat([own[:, None], logits], 1).log_softmax(1)[:, 0]
         return costs[network.tensor(real.ravel())].mean()

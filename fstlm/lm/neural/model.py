@@ -7,6 +7,7 @@ import numpy as np
 
 from fstlm.jit import Array
 from fstlm.lm.model import LanguageModel
+from fstlm.lm.neural.drawing import draw_together
 from fstlm.lm.neural.network import (
     Network,
     Tensor,
@@ -19,7 +20,7 @@ from fstlm.lm.neural.network import (
 from fstlm.lm.stepping import LN10
 from fstlm.store import Part, expect
 from fstlm.text.tokenizers import Tokenizer, tokenizer_from_part
-from fstlm.text.vocabulary import BOS, EOS, Vocabulary
+from fstlm.text.vocabulary import BOS, Vocabulary
 
 _LOGITS = 1 << 22
 """How many are held at once."""
@@ -95,44 +96,7 @@ class NeuralModel(LanguageModel):
     def draw_sentences(
         self, opening: Array, n: int, temperature: float, most: int, random: np.random.Generator
     ) -> Array:
-        """Many sentences advance together, and a new one takes the place of each that ends."""
-        network, owners = self._network, np.arange(min(n, self._rows))
-        lengths, begun = np.zeros(len(owners), np.int64), len(owners)
-        drawn, sentences = [], []
-        with import_torch().no_grad(), network.quick_arithmetic():
-            first = network.read(opening[:, None])[1]
-            state = [part.repeat(1, len(owners), 1) for part in first]
-            while len(owners):
-                logits = network.logits(state[0][0])
-                words = self._choose(logits if temperature == 1 else logits / temperature, random)
-                words[lengths == most] = EOS
-                drawn.append(words)
-                sentences.append(owners.copy())
-                state, lengths = list(network.read(words[None], state)[1]), lengths + 1
-                ended = np.flatnonzero(words == EOS)
-                renewed, idle = ended[: n - begun], ended[n - begun :]
-                owners[renewed], lengths[renewed] = begun + np.arange(len(renewed)), 0
-                begun += len(renewed)
-                for part, start in zip(state, first, strict=True):
-                    part[:, network.tensor(renewed)] = start
-                busy = np.delete(np.arange(len(owners)), idle)
-                owners, lengths = owners[busy], lengths[busy]
-                state = [part[:, network.tensor(busy)] for part in state]
-        return np.concatenate(drawn)[np.argsort(np.concatenate(sentences), kind="stable")]
-
-    def _choose(self, logits: Tensor, random: np.random.Generator) -> Array:
-        """A word for each row: first a block of words, then one in it, which saves long sums."""
-        torch, (rows, words) = import_torch(), logits.shape
-        width = int(words**0.5) + 1
-        p = torch.nn.functional.pad(logits.softmax(1), (0, -words % width)).view(rows, -1, width)
-
-        def pick(shares: Tensor) -> Array:
-            sums = shares.float().cpu().numpy().cumsum(axis=1, dtype=np.float64)
-            return (sums <= random.random((rows, 1)) * sums[:, -1:]).sum(axis=1)
-
-        block = pick(p.sum(2))
-        within = pick(p[self._network.tensor(np.arange(rows)), self._network.tensor(block)])
-        return (block * width + within).astype(np.int32)
+        return draw_together(self._network, self._rows, opening, n, temperature, most, random)
 
     def info(self) -> dict[str, Any]:
         return {

@@ -14,7 +14,7 @@ Weights = dict[str, Array]
 
 Tensor = Any
 
-_NEVER = -1e4
+NEVER = -1e30
 """A logit whose exponential is 0, and whose gradient is still a number."""
 
 
@@ -67,6 +67,8 @@ class Network:
     def __init__(self, weights: Weights, device: str | None = None) -> None:
         torch, size = import_torch(), weights["embeddings"].shape[1]
         self.device = pick_device(device)
+        supported = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)
+        self.has_bfloat16 = self.device.type == "cpu" and supported()
         # Made without values, so that the caller's random numbers are left alone.
         self.lstm = torch.nn.LSTM(size, size, device="meta").to_empty(device=self.device)
         own = {name: self.tensor(array) for name, array in weights.items()}
@@ -86,9 +88,7 @@ class Network:
 
     def quick_arithmetic(self) -> Any:
         """A context in which products are bfloat16, on a processor with instructions for that."""
-        torch = import_torch()
-        supported = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)
-        return torch.autocast("cpu", torch.bfloat16, self.device.type == "cpu" and supported())
+        return import_torch().autocast("cpu", enabled=self.has_bfloat16)
 
     def read(self, words: Array, state: Any = None) -> tuple[Tensor, Any]:
         """The output after each of `words`, of shape (steps, runs), and the state at the end."""
@@ -97,5 +97,5 @@ class Network:
     def logits(self, outputs: Tensor) -> Tensor:
         """For outputs of shape (n, size), the unnormalised ln P of each word coming next."""
         logits = import_torch().nn.functional.linear(outputs, self.embeddings, self.bias)
-        logits[:, BOS] = _NEVER
+        logits[:, BOS] = NEVER
         return logits
