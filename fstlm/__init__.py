@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from fstlm.lm.classes.model import ClassModel as ClassModel
     from fstlm.lm.classes.training import train_classes as train_classes
     from fstlm.lm.comparing import compare as compare
+    from fstlm.lm.counting_text import count as count
     from fstlm.lm.counts import Counts as Counts
-    from fstlm.lm.counts import count as count
     from fstlm.lm.distilling import distil as distil
     from fstlm.lm.loading import load as load
     from fstlm.lm.mixing import mix as mix
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from fstlm.spelling.edits import Edit as Edit
     from fstlm.spelling.evaluation import evaluate as evaluate
     from fstlm.spelling.evaluation import tune as tune
+    from fstlm.spelling.second_pass import SecondPass as SecondPass
     from fstlm.spelling.weights import Weights as Weights
     from fstlm.text.subwords import learn_subwords as learn_subwords
 
@@ -56,12 +57,13 @@ _MODULES = {
     "LanguageModel": "lm.model",
     "Mixture": "lm.mixture",
     "NeuralModel": "lm.neural.model",
+    "SecondPass": "spelling.second_pass",
     "Weights": "spelling.weights",
     "best_paths": "decode.decoder",
     "build": "spelling.corrector",
     "compare": "lm.comparing",
     "correct": "spelling.corrector",
-    "count": "lm.counts",
+    "count": "lm.counting_text",
     "describe": "lm.normalizing",
     "distil": "lm.distilling",
     "draw": "fst.drawing",

@@ -60,7 +60,7 @@ def open_binary(path: StrPath) -> Iterator[IO[bytes]]:
 
 
 def _from_decompressor(error: Exception) -> bool:
-    return any(name in type(error).__module__ for name in ("zlib", "lzma", "zstd", "zstandard"))
+    return any(name in type(error).__module__ for name in ("zlib", "igzip", "lzma", "zst"))
 
 
 def text_codec(encoding: str) -> str:
@@ -78,7 +78,7 @@ def check_decoded(text: str, path: StrPath, line: int, encoding: str) -> None:
         try:
             text.encode()
         except UnicodeEncodeError as error:
-            bad = error.start
+            bad = min(bad, error.start) if bad >= 0 else error.start
     if bad >= 0:
         raise undecodable(path, line + text.count("\n", 0, bad), encoding)
 

@@ -8,6 +8,7 @@ Numba; `frozen` keeps built and mapped arrays on one compiled signature.
 
 import contextlib
 import functools
+import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -49,8 +50,25 @@ def _stamp(module: str) -> int:
     return digest.intdigest()
 
 
+class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
+    """Each entry carries its key and a checksum, since damaged machine code would still run."""
+
+    def save(self, key: Any, data: Any) -> None:
+        payload = self._dump(data)
+        super().save(key, (key, xxhash.xxh3_64_intdigest(payload), payload))
+
+    def load(self, key: Any) -> Any:
+        saved_key, checksum, payload = super().load(key) or (None, 0, b"")
+        sound = saved_key == key and checksum == xxhash.xxh3_64_intdigest(payload)
+        return pickle.loads(payload) if sound else None
+
+
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """Numba's cache, which watches only the kernel's own file, made to watch its callees too."""
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self._cache_file.__class__ = _CheckedFiles
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         tuples = [t.instance_class.__module__ for t in sig if isinstance(t, types.BaseNamedTuple)]
@@ -143,6 +161,14 @@ def popcount(typing: Any, bits: Any) -> Any:
 def trailing_zeros(typing: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def leading_zeros(typing: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctlz(args[0], ir.IntType(1)(0))
 
     return types.int64(types.int64), generate
 

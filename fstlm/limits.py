@@ -38,6 +38,9 @@ SUBWORDS = 1_000_000
 NEURAL_SIZE = 8192
 """Most numbers in an embedding, and in a neural model's state."""
 
+LEAST_MEMORY = 500 << 20
+"""Smallest memory budget for training, in bytes."""
+
 
 def check_range(what: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -46,3 +46,8 @@ def slices(size: int, step: int = _SLICE) -> list[slice]:
 def for_slices(work: Callable[[slice], R], size: int) -> list[R]:
     """Run `work` on consecutive slices of `range(size)`, on all cores."""
     return list(ordered_map(work, slices(size)))
+
+
+def on_cluster(client: Any, work: Callable[[T], R], items: list[T]) -> Iterator[R]:
+    """`map` on a Dask client's workers. Files may have changed, so no old result is used again."""
+    return (future.result() for future in client.map(work, items, pure=False))

@@ -7,12 +7,12 @@ written here because that library copies arrays on loading, and has no checksum.
 import json
 import math
 import mmap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from importlib import metadata
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import xxhash
@@ -20,6 +20,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from fstlm.errors import FstlmError
 from fstlm.files import StrPath, explained, write_atomic
+
+T = TypeVar("T")
 
 VERSION = 1
 
@@ -33,6 +35,11 @@ _DTYPES = {
 _DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 
 
+class Origin(NamedTuple):
+    path: Path
+    checksum: bytes
+
+
 @dataclass
 class Part:
     """One object in a file: its kind, settings that JSON can hold, arrays, and further parts."""
@@ -41,11 +48,14 @@ class Part:
     settings: dict[str, Any] = field(default_factory=dict)
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
     parts: dict[str, "Part"] = field(default_factory=dict)
+    origin: "Origin | None" = None
+    """For the root of a file that was opened."""
 
     def array(self, name: str, dtype: DTypeLike, ndim: int = 1) -> NDArray[Any]:
         """An array that must have this type."""
         array = self.arrays[name]
         expect(array.dtype == dtype and array.ndim == ndim, f"{name} has the wrong type")
+        array.flags.writeable = False
         return array
 
 
@@ -76,6 +86,8 @@ def _checksum(head: Any, *rest: Any) -> bytes:
 
 
 def save(path: StrPath, root: Part) -> None:
+    from importlib import metadata
+
     arrays: dict[str, NDArray[Any]] = {}
     about = {
         "format": "fstlm",
@@ -129,7 +141,9 @@ def _parse(path: StrPath, data: memoryview) -> Part:
         count, offset = math.prod(entry["shape"]), start + entry["data_offsets"][0]
         array = np.frombuffer(data, _DTYPES[entry["dtype"]], count, offset)
         arrays[name] = array.reshape(entry["shape"])
-    return _assemble(json.loads(about["root"]), "", arrays)
+    root = _assemble(json.loads(about["root"]), "", arrays)
+    root.origin = Origin(Path(path).resolve(), bytes(data[_CHECKSUM]))
+    return root
 
 
 @contextmanager
@@ -146,3 +160,20 @@ def opened(path: StrPath) -> Iterator[Part]:
         yield _parse(path, data)
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         raise FstlmError(f"{path} is damaged ({error}); copy or build it again") from error
+
+
+@lru_cache(8)
+def reopened(origin: Origin, read: Callable[[Part], T]) -> T:
+    """What `read` makes of a file that another process has open. It is read once in each."""
+    with opened(origin.path) as root:
+        if root.origin != origin:
+            raise FstlmError(f"{origin.path} has changed since it was loaded; load it again")
+        return read(root)
+
+
+def kind_of(path: StrPath) -> str | None:
+    """The kind of a model file's root, or None for any other file."""
+    if not is_model_file(path):
+        return None
+    with opened(path) as root:
+        return root.kind

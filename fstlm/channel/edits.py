@@ -48,7 +48,7 @@ class Floors:
 UNIFORM = Floors(7.0, 7.0, 4.5, 4.5, 1.5, 6.0, 7.0)
 """The kinds are about equally likely. A substitution or an insertion also picks its letter."""
 
-_BELOW_RULES = Floors(10.0, 9.5, 7.0, 7.0, 2.5, 6.0, 7.0)
+_BELOW_RULES = Floors(8.5, 8.5, 5.5, 6.0, 2.5, 4.5, 5.5)
 
 
 def base_letter(letter: str) -> str:
@@ -116,7 +116,7 @@ class EditModel(Channel):
         trust = len(mistakes) / (len(mistakes) + _EVIDENCE)
         bounds = zip(asdict(UNIFORM).values(), asdict(_BELOW_RULES).values(), strict=True)
         floors = Floors(*(low + trust * (high - low) for low, high in bounds))
-        return cls(learn_rules(mistakes), floors, first_letter=trust)
+        return cls(learn_rules(mistakes), floors, first_letter=1.5 * trust)
 
     def with_rules(self, rules: Rules) -> "EditModel":
         """A copy with more rules. Of two costs for one rule, the lower holds."""

@@ -4,7 +4,6 @@ import math
 import random
 from collections import Counter
 from collections.abc import Callable
-from functools import cache
 
 from fstlm import limits
 from fstlm.channel.channel import Channel, ChannelLike, as_channel
@@ -12,7 +11,7 @@ from fstlm.channel.edits import EditModel
 from fstlm.fst import bridge, strings
 from fstlm.text import prose
 
-_LIKELIEST = 100
+_LIKELIEST, _LETTERS = 100, 80
 
 Slips = Callable[[str], dict[str, float]]
 """From a word to the cost of each other way to type it."""
@@ -65,8 +64,10 @@ def sample(channel: ChannelLike, text: str, *, rate: float = 0.05, seed: int = 0
     limits.check_range("the rate", rate, 0, 1)
     scanned, noise, rng = prose.scan([text]), as_channel(channel), random.Random(seed)
     spans = scanned.tokens[scanned.tokens["kind"] == prose.WORD][["start", "end"]].tolist()
-    letters = [letter for letter, _ in Counter(filter(str.isalpha, prose.fold(text))).most_common()]
-    slips = cache(
+    letters = [
+        letter for letter, _ in Counter(filter(str.isalpha, prose.fold(text))).most_common(_LETTERS)
+    ]
+    slips = (
         _one_edit(noise, letters)
         if isinstance(noise, EditModel)
         else _likeliest_paths(noise, letters)

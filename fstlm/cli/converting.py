@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 import fstlm
 from fstlm.cli import options
 from fstlm.errors import FstlmError
+from fstlm.files import suffix
 from fstlm.lm.formats import FORMATS, LABELLED_FORMATS, format_of
 
 app = Typer()
@@ -18,7 +19,7 @@ def convert(
     model: options.Model,
     output: Annotated[Path, Argument(metavar="OUT", help="Its suffix picks the format.")],
     format: Annotated[
-        str | None, Option(help=f"In place of the suffix: {', '.join(FORMATS)}.")
+        str | None, Option(help=f"In place of the suffix: {', '.join(FORMATS)}, far, folder.")
     ] = None,
     symbols: Annotated[
         Path | None,
@@ -34,8 +35,16 @@ def convert(
     tokens: options.ModelTokens = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
-    """Write a model in another format: .fstlm, .arpa, .arpa.gz, .fst or .att."""
-    options.check_output(output, [symbols, model_symbols])
+    """Write a model in another format: .fstlm, .arpa, .arpa.gz, .fst, .att, or a corrector's .far."""
+    if format in ("far", "folder") or (format is None and suffix(output) == ".far"):
+        if (format != "folder") != (output.suffix.lower() == ".far") or symbols:
+            raise FstlmError("only a FAR is named .far, and a corrector takes no --symbols")
+        fstlm.Corrector.load(model).export(output)
+        return
+    # Another format cannot hold all that a model file does, so it must not replace one.
+    options.check_output(
+        output, [model if suffix(model) == ".fstlm" else None, symbols, model_symbols]
+    )
     format = format_of(output, format)
     if format not in LABELLED_FORMATS and model_symbols is None:
         if symbols is not None and not symbols.exists():

@@ -1,14 +1,15 @@
 """Commands that correct text."""
 
-import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
+import fstlm
 from fstlm import progress
 from fstlm.cli import options, reports, terminal
 from fstlm.errors import FstlmError
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
     from fstlm.spelling.corrector import Checked, Corrector
 
 app = Typer()
-
-Checker = Callable[[Path], Iterator["Checked"]]
 
 
 class Format(StrEnum):
@@ -42,12 +41,12 @@ def _write_out(pieces: Iterable[str], encoding: str) -> None:
         sys.stdout.buffer.flush()
 
 
-def _rewrite(path: Path, check: Checker, encoding: str) -> None:
+def _rewrite(path: Path, stretches: Iterable["Checked"], encoding: str) -> None:
     count = 0
 
     def corrected() -> Iterator[str]:
         nonlocal count
-        for stretch in check(path):
+        for stretch in stretches:
             count += len(stretch.edits)
             yield stretch.corrected()
 
@@ -61,27 +60,22 @@ def _rewrite(path: Path, check: Checker, encoding: str) -> None:
     terminal.note(f"{path}: corrected {count} word{'s' * (count > 1)}")
 
 
-def _report(paths: list[Path], check: Checker, form: Format, encoding: str) -> int:
+def _report(files: Iterable[tuple[str, Iterable["Checked"]]], form: Format, encoding: str) -> int:
     """Print the edits. Returns how many there were."""
-    edits = ((os.fspath(p), edit) for p in paths for stretch in check(p) for edit in stretch.edits)
+    edits = ((name, edit) for name, stretches in files for s in stretches for edit in s.edits)
     if form == Format.json:
         return reports.print_json(reports.as_record(*found) for found in edits)
     count = 0
     if form == Format.text:
-        for count, found in enumerate(edits, 1):  # noqa: B007
+        for found in edits:
             print(reports.finding(*found))
+            count += 1
         return count
-    for path in paths:
-        stretches = list(check(path))
-        count += sum(len(stretch.edits) for stretch in stretches)
-        before, after = (
-            "".join(s.text for s in stretches),
-            "".join(s.corrected() for s in stretches),
-        )
-        colour = not os.environ.get("NO_COLOR")
-        lines = (
-            reports.coloured(line, colour) for line in reports.diff(os.fspath(path), before, after)
-        )
+    for name, stretches in files:
+        whole = list(stretches)
+        count += sum(len(stretch.edits) for stretch in whole)
+        before, after = "".join(s.text for s in whole), "".join(s.corrected() for s in whole)
+        lines = map(reports.coloured, reports.diff(name, before, after))
         sys.stdout.buffer.writelines(encoded(lines, "utf-8" if sys.stdout.isatty() else encoding))
     return count
 
@@ -123,7 +117,11 @@ def correct(
     in_place: Annotated[bool, Option("--in-place", help="Rewrite the files, atomically.")] = False,
     threshold: options.Threshold = 0.0,
     nbest: Annotated[int | None, Option(help="Print the N best readings of each line.")] = None,
+    second_pass: Annotated[
+        Path | None, Option(help="A language model to settle the sentences that are in doubt.")
+    ] = None,
     threads: Annotated[int | None, Option(help="By default all cores, or one for a pipe.")] = None,
+    scheduler: options.Scheduler = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Correct the spelling of running text. Everything else stays byte for byte."""
@@ -135,10 +133,14 @@ def correct(
         )
     if nbest is not None and (check or form == Format.diff):
         raise FstlmError("--nbest prints text or JSON, and does not go with --check")
+    if scheduler is not None and (piped or nbest is not None):
+        raise FstlmError("--scheduler needs files, and does not go with --nbest")
     for path in paths:
         if path != Path(STANDARD_INPUT) and not path.exists():
             raise FstlmError(f"cannot read {path}: there is no such file")
     corrector = options.load_corrector(model, words, encoding)
+    if second_pass is not None:
+        corrector.second_pass = fstlm.SecondPass(fstlm.load(second_pass))
     # More threads read ahead, which would hold back the answer to a line that has arrived.
     workers = (cores() if not piped or sys.stdin.seekable() else 1) if threads is None else threads
     lines = lines or (piped and sys.stdin.isatty())
@@ -154,26 +156,27 @@ def correct(
                 advance(len(piece))
                 yield piece
 
-    def checked(path: Path) -> Iterator["Checked"]:
-        return corrector.check_stream(read(path), threshold=threshold, lines=lines, threads=workers)
-
-    if nbest is not None:
-        every = (
-            line for path in paths for batch in _line_batches(path, encoding) for line in batch
-        )
-        _print_nbest(corrector, every, nbest, form)
-    elif in_place:
-        for path in paths:
-            _rewrite(path, checked, encoding)
-    elif check or form != Format.text:
-        if _report(paths, checked, form, encoding) and check:
-            raise Exit(1)
-    else:
-        for path in paths:
-            pieces = corrector.correct_stream(
-                read(path), threshold=threshold, lines=lines, threads=workers
-            )
-            _write_out(pieces, encoding)
+    settings: dict[str, Any] = {"threshold": threshold, "lines": lines}
+    with options.cluster(scheduler) as client:
+        if client is not None:
+            done = corrector.check_files(paths, client=client, encoding=encoding, **settings)
+            checks: Iterable[Iterable[Checked]] = ([whole] for whole in done)
+            texts: Iterable[Iterable[str]] = ([whole.corrected()] for whole in done)
+        else:
+            checks = (corrector.check_stream(read(p), threads=workers, **settings) for p in paths)
+            texts = (corrector.correct_stream(read(p), threads=workers, **settings) for p in paths)
+        if nbest is not None:
+            every = chain.from_iterable(b for path in paths for b in _line_batches(path, encoding))
+            _print_nbest(corrector, every, nbest, form)
+        elif in_place:
+            for path, stretches in zip(paths, checks, strict=True):
+                _rewrite(path, stretches, encoding)
+        elif check or form != Format.text:
+            if _report(zip(map(str, paths), checks, strict=True), form, encoding) and check:
+                raise Exit(1)
+        else:
+            for pieces in texts:
+                _write_out(pieces, encoding)
 
 
 @app.command()

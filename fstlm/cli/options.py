@@ -1,14 +1,15 @@
 """Arguments and options that several commands share, and the checks that go with them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import fstlm
-from fstlm.errors import FstlmError
+from fstlm.errors import FstlmError, require_extra
 
 Corpora = Annotated[
     list[Path],
@@ -32,6 +33,28 @@ WordFiles = Annotated[
     Option("--words", help="Personal words, a line each: word, =protected, or typed TAB intended."),
 ]
 Threshold = Annotated[float, Option(help="Make only the edits with at least this confidence.")]
+Memory = Annotated[
+    str | None, Option(metavar="SIZE", help="Such as 2G. What does not fit spills to TMPDIR.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Share the files out on this Dask cluster.")
+]
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[Any]:
+    """A Dask client, or None without an address."""
+    if address is None:
+        yield None
+        return
+    try:
+        client = require_extra("distributed", "dask").Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise FstlmError(
+            f"cannot reach a Dask scheduler at {address} ({error}); start one with dask scheduler"
+        ) from error
+    with client:
+        yield client
 
 
 def load_corrector(

@@ -1,6 +1,7 @@
 """The forms in which `correct` reports: findings, JSON and diffs."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
@@ -58,9 +59,9 @@ def diff(name: str, before: str, after: str) -> Iterator[str]:
                     yield "\\ No newline at end of file"
 
 
-def coloured(line: str, colour: bool) -> str:
+def coloured(line: str) -> str:
     """A line of a diff, with its end. On a terminal, control characters are spelled out."""
     if not sys.stdout.isatty():
         return line + "\n"
-    line = terminal.printable(line.removesuffix("\r"))
+    line, colour = terminal.printable(line.removesuffix("\r")), not os.environ.get("NO_COLOR")
     return f"{_COLOURS[line[0]]}{line}\x1b[0m\n" if colour and line[0] in _COLOURS else line + "\n"

@@ -45,13 +45,18 @@ def score(
 @app.command()
 def perplexity(
     model: options.Model,
-    text: Sentences = Path(STANDARD_INPUT),
+    texts: Annotated[
+        list[Path] | None, Argument(metavar="[TEXT...]", help="Standard input by default.")
+    ] = None,
     as_json: options.Json = False,
     tokens: options.ModelTokens = None,
+    scheduler: options.Scheduler = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Print the perplexity of a text, with and without its unknown words."""
-    result = fstlm.load(model, tokens=tokens).perplexity(text, encoding=encoding)
+    lm = fstlm.load(model, tokens=tokens)
+    with options.cluster(scheduler) as client:
+        result = lm.perplexity(texts or STANDARD_INPUT, client=client, encoding=encoding)
     terminal.print_fields(asdict(result), as_json)
 
 
@@ -93,4 +98,9 @@ def sample(
 @app.command()
 def info(model: options.Model, as_json: options.Json = False) -> None:
     """Describe a model, and check that every context sums to 1."""
-    terminal.print_fields(fstlm.describe(fstlm.load(model)), as_json)
+    from fstlm import store
+
+    if store.kind_of(model) == "corrector":
+        terminal.print_fields(fstlm.Corrector.load(model).info(), as_json)
+    else:
+        terminal.print_fields(fstlm.describe(fstlm.load(model)), as_json)

@@ -37,12 +37,16 @@ def _counts(
     order: int | None,
     min_count: int,
     vocabulary: Path | None,
+    scheduler: str | None,
     **reading: Any,
 ) -> "Counts":
     words = read_words(vocabulary, reading["encoding"])
     if not from_counts:
         order = 3 if order is None else order
-        return fstlm.count(inputs, order, min_count=min_count, vocabulary=words, **reading)
+        with options.cluster(scheduler) as client:
+            return fstlm.count(
+                inputs, order, min_count=min_count, vocabulary=words, client=client, **reading
+            )
     terms = (fstlm.Counts.load(path, **reading) for path in inputs)
     total = reduce(add, (term if order is None else term.truncated(order) for term in terms))
     return total.restricted(words, min_count)
@@ -86,16 +90,19 @@ def train(
     ] = None,
     discount: Annotated[float | None, Option(help="One fixed discount instead.")] = None,
     from_counts: FromCounts = False,
+    memory: options.Memory = None,
+    scheduler: options.Scheduler = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Train a language model on text with a sentence on each line."""
+    from fstlm import workspace
     from fstlm.lm.training import check_options
 
     chosen = None if classes is None else _number_or_path(classes)
     listed = chosen if isinstance(chosen, Path) else None
     options.check_output(output, [*corpora, vocabulary, held_out, listed])
-    if from_counts and (classes, subwords) != (None, None):
-        raise FstlmError("--classes and --subwords need the text itself; leave out --from-counts")
+    if (from_counts or scheduler) and (classes, subwords) != (None, None):
+        raise FstlmError("--classes and --subwords go with neither --from-counts nor --scheduler")
     if classes is not None:
         check_native(output)
     method = {
@@ -109,15 +116,15 @@ def train(
     given, highest = check_options(smoothing, method), lists.parse("--cutoffs", cutoffs, int)
     given |= {"smoothing": smoothing, "cutoffs": highest, "encoding": encoding}
     text, tokenizer = with_tokenizer(corpora, tokens, subwords, encoding)
-    if chosen is None:
-        counts = _counts(
-            text, from_counts, order, min_count, vocabulary, tokens=tokenizer, encoding=encoding
-        )
-        fstlm.estimate(counts, **given).save(output)
-        return
-    given |= {"min_count": min_count, "vocabulary": read_words(vocabulary, encoding)}
-    order = 3 if order is None else order
-    fstlm.train_classes(text, chosen, order, tokens=tokenizer, **given).save(output)
+    with workspace.limited(memory):
+        if chosen is None:
+            settings = from_counts, order, min_count, vocabulary, scheduler
+            counts = _counts(text, *settings, tokens=tokenizer, encoding=encoding)
+            fstlm.estimate(counts, **given).save(output)
+        else:
+            given |= {"min_count": min_count, "vocabulary": read_words(vocabulary, encoding)}
+            order = 3 if order is None else order
+            fstlm.train_classes(text, chosen, order, tokens=tokenizer, **given).save(output)
 
 
 @app.command(cls=lists.NumberLists)
@@ -130,15 +137,19 @@ def count(
     min_count: MinCount = 1,
     vocabulary: Words = None,
     tokens: options.Tokens = "whitespace",
+    memory: options.Memory = None,
+    scheduler: options.Scheduler = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Count n-grams, or add count files."""
+    from fstlm import workspace
+
     options.check_output(output, [*corpora, vocabulary])
     highest = lists.parse("--cutoffs", cutoffs, int)
-    counts = _counts(
-        corpora, from_counts, order, min_count, vocabulary, tokens=tokens, encoding=encoding
-    )
-    (counts if highest is None else counts.cut(highest)).save(output)
+    with workspace.limited(memory):
+        settings = from_counts, order, min_count, vocabulary, scheduler
+        counts = _counts(corpora, *settings, tokens=tokens, encoding=encoding)
+        (counts if highest is None else counts.cut(highest)).save(output)
 
 
 app.add_typer(neural.app)

@@ -10,10 +10,11 @@ from fstlm import limits
 from fstlm.channel.algebra import cascade
 from fstlm.channel.channel import Channel, ChannelLike
 from fstlm.decode import typed
+from fstlm.decode.agenda import EXACT, Beam
 from fstlm.decode.inverse import followed_by, invert
 from fstlm.decode.lexicon import Lexicon
 from fstlm.decode.linking import link
-from fstlm.decode.search import EXACT, Beam, search, starting_at
+from fstlm.decode.search import search, starting_at
 from fstlm.decode.sources import UNKNOWN, Grammar, SourceLike, as_grammar
 from fstlm.decode.spellings import Entry, Scheme, Spellings
 from fstlm.errors import FstlmError

@@ -17,6 +17,7 @@ from fstlm.jit import Array, kernel
 STATE = np.dtype(
     [
         ("typed", "i8"),  # the bits of the letters that its arcs read
+        ("needs", "i8"),  # the bits of the intended letters that can come next
         ("first_group", "i4"),  # its arcs that read nothing; a group for each letter follows
         ("hub", "?"),  # whether paths can meet here, so that hypotheses are worth storing
     ],
@@ -25,6 +26,7 @@ STATE = np.dtype(
 ARC = np.dtype(
     [
         ("ahead", "i8"),  # the bits of the typed letters that can be read next
+        ("needs", "i8"),  # the same for intended letters, this arc's included
         ("intended", "i4"),
         ("cost", "f4"),
         ("target", "i4"),
@@ -74,6 +76,21 @@ def _spread_ahead(sources: Array, targets: Array, ahead: Array) -> None:
         for i in range(len(sources) - 1, -1, -1):
             changed |= ahead[targets[i]] & ~ahead[sources[i]] != 0
             ahead[sources[i]] |= ahead[targets[i]]
+
+
+def _bits(letters: Array) -> Array:
+    return 1 << np.minimum(letters, SHARED).astype(np.int64)
+
+
+def _next_letters(
+    machine: Machine, sources: Array, letters: Array, targets: Array
+) -> tuple[Array, Array]:
+    """For each state, the bits of one side's letters: on its own arcs, and after epsilons too."""
+    own, silent = np.zeros(len(machine.final), np.int64), letters == 0
+    np.bitwise_or.at(own, sources[~silent], _bits(letters[~silent]))
+    ahead = np.where(machine.final < np.inf, ANYTHING, own)
+    _spread_ahead(sources[silent], targets[silent], ahead)
+    return own, ahead
 
 
 def _costs_to_finish(machine: Machine) -> Array:
@@ -133,13 +150,13 @@ def invert(machine: Machine, alphabet: Alphabet) -> Inverse:
     states = np.zeros(size + 1, STATE)
     states["first_group"] = np.searchsorted(groups, np.arange(size + 1) << 32)
     states["hub"][:size] = _hubs(machine, sources, targets)
-    ahead = np.zeros(size, np.int64)
-    reads = typed > 0
-    np.bitwise_or.at(ahead, sources[reads], 1 << np.minimum(typed[reads], SHARED).astype(np.int64))
-    states["typed"][:size] = ahead
-    ahead[machine.final < np.inf] = ANYTHING
-    _spread_ahead(sources[~reads], targets[~reads], ahead)
-    arcs["ahead"] = ahead[targets]
+    states["typed"][:size], ahead = _next_letters(machine, sources, typed, targets)
+    intended = arcs["intended"]
+    states["needs"][:size] = needs = _next_letters(machine, sources, intended, targets)[1]
+    arcs["ahead"], arcs["needs"] = (
+        ahead[targets],
+        np.where(intended, _bits(intended), needs[targets]),
+    )
     letters = (groups & 0xFFFFFFFF).astype(np.int32)
     first = np.searchsorted(keys, groups).astype(np.int32)
     return Inverse(machine.start, float(remaining[machine.start]), states, letters, first, arcs)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fstlm.decode.agenda import HYPOTHESIS
 from fstlm.decode.lexicon import narrowed, widened
-from fstlm.decode.search import HYPOTHESIS, SPAN, Found
+from fstlm.decode.search import SPAN, Found
 from fstlm.jit import Array, inline, kernel
 from fstlm.store import Part, expect
 
@@ -105,6 +106,7 @@ def _sift(
                 out.spans[kept] = span
                 out.spans[kept].start -= start
                 out.spans[kept].end -= start
+                out.spans[kept].excess = score - out.best[token]
                 kept += 1
         out.first_span[token + 1], low = kept, high
 
@@ -128,7 +130,7 @@ def _place(
     picks: Array,
     joined: Array,
     starts: Array,
-    margin: float,
+    margins: tuple[Array, float],
     out: tuple[Array, Array, Array],
 ) -> tuple[int, int]:
     """Returns the numbers of spans and seeds, whether or not there was room for them."""
@@ -143,12 +145,16 @@ def _place(
         store = stores[1] if second else stores[0]
         pick, start = picks[token] - second * len(stores[0].best), starts[token]
         for i in range(store.first_span[pick], store.first_span[pick + 1]):
+            if store.spans[i].excess > margins[0][token]:
+                continue
             if span_count < len(spans):
                 spans[span_count] = store.spans[i]
                 spans[span_count].start += start
                 spans[span_count].end += start
             span_count += 1
         so_far *= joined[token]
+        if joined[token]:
+            ceilings[token] = so_far + store.best[pick] + margins[0][token] + margins[1]
         if token + 1 < len(picks) and joined[token + 1] and picks[token + 1] >= 0:
             for i in range(store.first_unfinished[pick], store.first_unfinished[pick + 1]):
                 if seed_count < len(seeds):
@@ -158,25 +164,27 @@ def _place(
                     seed.position = starts[token + 1]
                 seed_count += 1
         so_far += store.best[pick]
-        if joined[token]:
-            ceilings[token] = so_far + margin
     return span_count, seed_count
 
 
 def place(
-    stores: tuple[Readings, Readings], picks: Array, joined: Array, starts: Array, margin: float
+    stores: tuple[Readings, Readings],
+    picks: Array,
+    joined: Array,
+    starts: Array,
+    margins: tuple[Array, float],
 ) -> tuple[Array, Array, Array]:
     """Lay readings over a text. Returns its spans, seeds, and each token's ceiling for those."""
     sizes = 8 * len(picks), 2 * len(picks)
     while True:
         out = np.empty(sizes[0], SPAN), np.empty(sizes[1], HYPOTHESIS), np.empty(len(picks))
-        sizes = _place(stores, picks, joined, starts, margin, out)
+        sizes = _place(stores, picks, joined, starts, margins, out)
         if sizes[0] <= len(out[0]) and sizes[1] <= len(out[1]):
             return out[0][: sizes[0]], out[1][: sizes[1]], out[2]
 
 
 _STORED = {
-    "spans": ("start", "end", "before", "after", "entry", "cost"),
+    "spans": ("start", "end", "before", "after", "entry", "cost", "excess"),
     "unfinished": ("start", "before", "state", "node", "cost", "past"),
 }
 

@@ -5,6 +5,7 @@ spans that it finds, and the hypotheses that are unfinished there. Those are the
 the real text, which finds the words that span several tokens.
 """
 
+import string
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,14 +15,22 @@ import xxhash
 
 from fstlm.channel.channel import Channel
 from fstlm.decode import typed
+from fstlm.decode.agenda import EXACT, Beam
 from fstlm.decode.inverse import invert, looped
 from fstlm.decode.lexicon import Lexicon
 from fstlm.decode.readings import Readings, place, sift
-from fstlm.decode.search import EXACT, Beam, search, starting_at
+from fstlm.decode.search import search, starting_at
 from fstlm.fst.labels import SPACE, labels_of
 from fstlm.jit import Array
 
 _NEWLINE = ord("\n")
+
+_KEYBOARDS = (
+    string.ascii_lowercase,
+    "абвгдежзийклмнопрстуфхцчшщъыьэюя",
+    "αβγδεζηθικλμνξοπρςστυφχψω",
+)
+"""Whoever writes some of these letters can hit the rest, even if a small lexicon lacks them."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +45,11 @@ class Effort:
     """How many unfinished hypotheses go on into the next token."""
     onward: Beam
     onward_margin: float
+    """Added to the margin for a word that spans tokens."""
     context: float
     """The beam of the composition with G."""
+    fit: float = 0.0
+    """How much of what context already gives a typed word is taken off its margin."""
 
 
 EXHAUSTIVE = Effort(None, EXACT, np.inf, 2**31, EXACT, np.inf, np.inf)
@@ -62,7 +74,9 @@ class TokenSearch:
         self, channel: Channel, lexicon: Lexicon, typed_symbols: Iterable[str] = ()
     ) -> None:
         self.lexicon = lexicon
-        self.symbols = list(dict.fromkeys([*lexicon.alphabet.symbols(), *typed_symbols]))
+        symbols = [*lexicon.alphabet.symbols(), *typed_symbols]
+        symbols += "".join(keys for keys in _KEYBOARDS if not set(keys).isdisjoint(symbols))
+        self.symbols = list(dict.fromkeys(symbols))
         self.machine = looped(channel.machine(self.symbols), SPACE)
         arcs = self.machine.arcs
         self._alphabet = lexicon.alphabet.extended(np.union1d(arcs["ilabel"], arcs["olabel"]))
@@ -93,18 +107,16 @@ class TokenSearch:
     def _read(
         self, tokens: Tokens, known: Array, beam: Beam, margin: float, carried: int
     ) -> Readings:
-        starts = tokens.starts + np.arange(len(tokens.starts))
-        slack = _EDGE_SLACK if carried else 0.0
+        starts, ceilings = tokens.starts + np.arange(len(tokens.starts)), known + margin
+        home, trie, slack = self.channel.start, self.lexicon.trie, _EDGE_SLACK * (carried > 0)
         found = search(
-            lambda: typed.from_tokens(*tokens, known + margin, self._space, edge_slack=slack),
+            lambda: typed.from_tokens(*tokens, ceilings, self._space, edge_slack=slack),
             self.channel,
-            self.lexicon.trie,
-            starting_at(starts[:-1], self.channel.start),
+            trie,
+            starting_at(starts[:-1], home),
             beam,
         )
-        return sift(
-            found, starts, self.lexicon.trie.priors, self.channel.start, known, margin, carried
-        )
+        return sift(found, starts, trie.priors, home, known, margin, carried)
 
     def spans(
         self,
@@ -112,6 +124,7 @@ class TokenSearch:
         stores: tuple[Readings, Readings],
         picks: Array,
         joined: Array,
+        margins: Array,
         effort: Effort,
     ) -> Array:
         """All the spans of a text.
@@ -120,8 +133,11 @@ class TokenSearch:
             stores: Readings, numbered through the first and then the second.
             picks: The number of each token's reading, or -1 if it is not to be searched.
             joined: For each token, whether a word may run into it from the one before.
+            margins: For each token, how far behind its best a reading may be.
         """
-        spans, seeds, ceilings = place(stores, picks, joined, tokens.starts, effort.onward_margin)
+        spans, seeds, ceilings = place(
+            stores, picks, joined, tokens.starts, (margins, effort.onward_margin)
+        )
         if not len(seeds):
             return spans
         onward = search(

@@ -25,7 +25,7 @@ POSITION = np.dtype(
         ("next", "i8"),  # the bits of the letters on its arcs
         ("certain", "i8"),  # the bits of the letters that every path reads before a space
         ("first", "i4"),  # its first arc
-        ("waiting", "i4"),  # the search's list of hypotheses here
+        ("queue", "i4"),  # where the search keeps its hypotheses here, or -1
         ("shortest", "u1"),  # the fewest and the most letters up to and including that space
         ("longest", "u1"),
         ("role", "u1"),
@@ -56,7 +56,7 @@ def _look_ahead(typed: Typed, at: int, space: int) -> None:
     if not following:
         following, certain, shortest, longest = ANYTHING, 0, 0, FAR
     here.next, here.certain, here.shortest, here.longest = following, certain, shortest, longest
-    here.waiting = -1
+    here.queue = -1
 
 
 @kernel
@@ -90,8 +90,8 @@ def _string(
             at -= 1
             positions[at].first, positions[at].role = starts[token + 1], COVERED + apart
             _look_ahead(typed, at, space)
-        # A word that ends with this token is bound by this token's ceiling.
-        positions[at].ceiling = ceilings[token] + max(slack, 0.0)
+            positions[at].ceiling = -np.inf
+        positions[at].ceiling = max(positions[at].ceiling, ceilings[token] + max(slack, 0.0))
         for i in range(starts[token + 1] - 1, starts[token] - 1, -1):
             arc, at = typed.arcs[i], at - 1
             arc.letter = space if i == starts[token + 1] - 1 else letters[i]

@@ -82,6 +82,8 @@ class _Work(NamedTuple):
     """The newest state at each node."""
     best: Array
     """The lowest cost at each node."""
+    leaders: Array
+    """The state that has it."""
 
 
 @inline
@@ -105,10 +107,11 @@ def _state_at(work: _Work, count: int, node: int, inner: int) -> int:
 def _search(lattice: Lattice, source: Any, start: int, beam: float, work: _Work) -> tuple[int, int]:
     """Returns the numbers of states and steps, or _FULL or _ENDLESS."""
     first = work.states[_state_at(work, 0, 0, start)]
-    first.cost, first.before, first.fresh = 0.0, -1, 1
+    first.cost, first.before, first.fresh, work.leaders[0] = 0.0, -1, 1, 0
     count, steps, node, rewinds = 1, 0, 0, 0
     while node < len(work.heads):
-        following, number = node + 1, work.heads[node]
+        # The best state goes first, so that the beam is narrow from the start.
+        following, number, waiting = node + 1, work.leaders[node], work.heads[node]
         while number >= 0:
             state = work.states[number]
             if state.fresh and state.cost <= work.best[node] + beam:
@@ -129,7 +132,8 @@ def _search(lattice: Lattice, source: Any, start: int, beam: float, work: _Work)
                             if cost < after.cost - _TOLERANCE:
                                 after.cost, after.before, after.arc = cost, number, index
                                 after.source_cost, after.fresh = paid, 1
-                                work.best[arc.target] = min(work.best[arc.target], cost)
+                                if cost < work.best[arc.target]:
+                                    work.best[arc.target], work.leaders[arc.target] = cost, reached
                                 following = min(following, arc.target)
                             if len(work.steps):
                                 step = work.steps[steps]
@@ -138,7 +142,7 @@ def _search(lattice: Lattice, source: Any, start: int, beam: float, work: _Work)
                                 steps += 1
                         if choice == 0:
                             break
-            number = state.sibling
+            number, waiting = waiting, work.states[max(waiting, 0)].sibling
         rewinds += following <= node
         if rewinds > 100 * count:
             return _ENDLESS, 0
@@ -170,6 +174,7 @@ def compose(
             np.zeros(2 << size.bit_length(), np.int32),
             np.full(nodes, -1, np.int32),
             np.full(nodes, np.inf),
+            np.full(nodes, -1, np.int32),
         )
         states, steps = _search(
             lattice, source, source.start if start is None else start, beam, work

@@ -40,7 +40,7 @@ def best_states(product: Product) -> Array | None:
 
 
 @kernel
-def _costs_to_end(steps: Array, costs: Array, remaining: Array) -> None:
+def _costs_to_end(steps: Array, costs: Array, remaining: Array, hops: Array) -> None:
     """Steps are recorded in topological order unless there are cycles, so one sweep mostly does."""
     changed = True
     while changed:
@@ -49,6 +49,7 @@ def _costs_to_end(steps: Array, costs: Array, remaining: Array) -> None:
             cost = costs[i] + remaining[steps[i].after]
             if cost < remaining[steps[i].before] - 1e-9:
                 remaining[steps[i].before], changed = cost, True
+                hops[steps[i].before] = hops[steps[i].after] + 1
 
 
 def paths(product: Product, keys: Array) -> Iterator[Path]:
@@ -62,12 +63,13 @@ def paths(product: Product, keys: Array) -> Iterator[Path]:
     steps, costs = product.steps, product.step_costs()
     remaining = np.full(len(product.states), np.inf)
     remaining[finals := product.finals()] = 0
-    _costs_to_end(steps, costs, remaining)
+    hops = np.zeros(len(remaining), np.int64)
+    _costs_to_end(steps, costs, remaining, hops)
     order = np.argsort(steps["before"], kind="stable")
     order = order[remaining[steps["after"][order]] < np.inf]
     first = np.searchsorted(steps["before"][order], np.arange(len(remaining) + 1))
-    # What a step loses against the best way on. Along a best path that is exactly 0, so the
-    # search dives, and does not spread over every tie.
+    # What a step loses against the best way on. Along a best path that is exactly 0, and ties
+    # go to the state nearest the end, so the search neither spreads nor circles.
     with np.errstate(invalid="ignore"):
         losses = np.maximum(costs + remaining[steps["after"]] - remaining[steps["before"]], 0)
     losses[losses < 1e-8] = 0
@@ -76,9 +78,9 @@ def paths(product: Product, keys: Array) -> Iterator[Path]:
     ticket = count()
     prefixes: dict[tuple[int, int], int] = {}
     seen: set[tuple[int, int]] = set()
-    queue: list[tuple[float, int, int, int, tuple[object, ...]]] = [(0.0, 0, 0, 0, ())]
+    queue: list[tuple[float, int, int, int, int, tuple[object, ...]]] = [(0.0, 0, 0, 0, 0, ())]
     while queue:
-        loss, _, state, prefix, trail = heapq.heappop(queue)
+        loss, _, _, state, prefix, trail = heapq.heappop(queue)
         place = (-1 if state in is_final else state, prefix)
         if place in seen:
             continue
@@ -89,8 +91,8 @@ def paths(product: Product, keys: Array) -> Iterator[Path]:
         for step in order[first[state] : first[state + 1]][::-1].tolist():
             key = int(step_keys[step])
             longer = prefix if key < 0 else prefixes.setdefault((prefix, key), len(prefixes) + 1)
-            entry = (loss + losses[step], -next(ticket), int(afters[step]), longer, (step, trail))
-            heapq.heappush(queue, entry)
+            rank = loss + losses[step], int(hops[afters[step]]), -next(ticket)
+            heapq.heappush(queue, (*rank, int(afters[step]), longer, (step, trail)))
 
 
 def _unwind(trail: tuple[object, ...]) -> Array:

@@ -16,7 +16,7 @@ from fstlm.lm.formats.arpa_writer import write_arpa
 from fstlm.lm.formats.fst_writer import own_labels, own_symbols, write_fst
 from fstlm.lm.model import LanguageModel
 from fstlm.lm.sampling import Sampler, draw_from, make_sampler
-from fstlm.lm.scoring import score_stream
+from fstlm.lm.scoring import SHORT_SENTENCE, score_sentence, score_stream
 from fstlm.lm.stepping import LN10, BackoffSource, advance_once, backoff_source, child
 from fstlm.lm.table import (
     Columns,
@@ -98,6 +98,15 @@ class BackoffModel(LanguageModel):
 
     def __repr__(self) -> str:
         return f"<BackoffModel of order {self.order}, {sum(self.sizes):,} n-grams>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BackoffModel.from_part, (self.to_part(),)
+
+    def score(self, sentence: str) -> float:
+        words, text = self.vocabulary, self._spelled(sentence).encode("utf-8", "replace")
+        if len(text) > SHORT_SENTENCE or type(self.tokenizer) is not Tokenizer:
+            return super().score(sentence)
+        return score_sentence(text, words.slots, words.spellings, self.table)
 
     def score_tokens(self, tokens: Array) -> Array:
         return self.score_tokens_with_orders(tokens)[0]

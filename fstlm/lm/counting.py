@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstlm import progress
-from fstlm.jit import Array, frozen, i64, kernel, prefetch, u64
+from fstlm import limits, progress, workspace
+from fstlm.jit import Array, frozen, i64, kernel, prefetch, scratch, u64
 from fstlm.lm.ngrams import Ngrams, word_array
 from fstlm.lm.sorted_runs import sort_run
-from fstlm.parallel import cores, ordered_map, slices
-from fstlm.text.vocabulary import EOS
+from fstlm.parallel import cores, ordered_map
+from fstlm.text.vocabulary import EOS, count_numbers
 
 _SMALLEST_SHARD, _LARGEST_SHARD = 1 << 18, 1 << 23
-_LOW_HALF = (1 << 32) - 1
+_BLOCK, _LOW_HALF = 4096, (1 << 32) - 1
 
 
 class _Level(NamedTuple):
@@ -32,14 +32,19 @@ class _Level(NamedTuple):
 @kernel
 def _gather(tokens: Array, low: int, next_row: Array, rows: Array) -> None:
     """Copy the words that follow each token of the shard, grouped by that token."""
-    last = len(tokens) - 1
-    for i in range(last):
-        word = u64(tokens[i] - low)
-        if word < len(next_row) and tokens[i] != EOS:
-            row = next_row[word]
-            next_row[word] += 1
+    last, places = len(tokens) - 1, scratch(_BLOCK, np.int64)
+    for start in range(0, last, _BLOCK):
+        count = 0
+        for i in range(start, min(start + _BLOCK, last)):  # No branch, since it would be a guess.
+            places[u64(count)] = i
+            count += (u64(tokens[u64(i)] - low) < u64(len(next_row))) & (tokens[u64(i)] != EOS)
+        for k in range(count):
+            i, ahead = places[k], tokens[places[min(k + 8, count - 1)]] - low
+            prefetch(rows, 4 * next_row[ahead] * rows.shape[1])
+            row = next_row[u64(tokens[i] - low)]
+            next_row[u64(tokens[i] - low)] += 1
             for j in range(rows.shape[1]):
-                rows[row, j] = tokens[min(i + 1 + j, last)]
+                rows[u64(row), u64(j)] = tokens[u64(min(i + 1 + j, last))]
 
 
 @kernel
@@ -58,7 +63,7 @@ def _refine(
             for i in range(source, end):
                 ahead = keys[min(i + 16, len(keys) - 1)] & _LOW_HALF
                 prefetch(rows, 4 * (ahead * rows.shape[1] + column))
-                row = keys[i] & _LOW_HALF
+                row = keys[i] & _LOW_HALF if column else i
                 keys[target] = i64(rows[row, column]) << 32 | row
                 target += 1
             sort_run(keys, spare, start, target)
@@ -77,12 +82,14 @@ def _refine(
 def _count_shard(tokens: Array, order: int, low: int, sizes: Array) -> list[_Level]:
     """Orders 2 and up for the first words from `low`, which occur `sizes` times."""
     total = int(sizes.sum())
-    rows = np.empty((total, order - 1), np.int32)
+    limits.check_range("the count of one word", total, 0, limits.NGRAMS)
+    rows = workspace.zeros(total * (order - 1), np.int32).reshape(total, order - 1)
     _gather(tokens, low, np.cumsum(sizes) - sizes, rows)
-    keys, spare = np.arange(total), np.empty(total, np.int64)
+    keys, spare = workspace.zeros(total, np.int64), workspace.zeros(total, np.int64)
     last, levels = np.arange(low, low + len(sizes), dtype=np.int32), []
     for column in range(order - 1):
-        level = _Level(np.empty(len(sizes), np.int32), np.empty(total, "i4"), np.empty(total, "i8"))
+        shapes = (len(sizes), np.int32), (total, np.int32), (total, np.int64)
+        level = _Level(*(workspace.zeros(*shape) for shape in shapes))
         count = _refine(rows, column, keys, spare, sizes, last, level)
         last, sizes = level.words[:count], level.counts[:count]
         levels.append(_Level(level.children, last, sizes))
@@ -92,9 +99,7 @@ def _count_shard(tokens: Array, order: int, low: int, sizes: Array) -> list[_Lev
 def count_tokens(tokens: Array, vocabulary_size: int, order: int) -> tuple[Ngrams, list[Array]]:
     """The n-grams of a stream of `<s> ... </s>` sentences, and their int64 counts by order."""
     tokens = frozen(tokens)
-    unigrams = np.zeros(vocabulary_size, np.int64)
-    for part in slices(len(tokens), 1 << 22):
-        unigrams += np.bincount(tokens[part], minlength=vocabulary_size)
+    unigrams = count_numbers(tokens, vocabulary_size)
     ngrams, counts = Ngrams(vocabulary_size), [np.array([len(tokens)]), unigrams]
     if order == 1:
         return ngrams, counts
@@ -114,7 +119,7 @@ def count_tokens(tokens: Array, vocabulary_size: int, order: int) -> tuple[Ngram
     for _ in range(order - 1):
         children, words, level_counts = zip(*[shard.pop(0) for shard in shards], strict=True)
         joined = np.concatenate(words, out=word_array(sum(map(len, words))))
-        first = np.concatenate([np.zeros(1, np.int32), *children])
+        first = workspace.concatenate([np.zeros(1, np.int32), *children])
         ngrams.append(np.cumsum(first, out=first), joined)
-        counts.append(np.concatenate(level_counts))
+        counts.append(workspace.concatenate(level_counts))
     return ngrams, counts

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +16,9 @@ from fstlm.lm.count_files import counts_from_part, counts_to_part, read_counts, 
 from fstlm.lm.counting import count_tokens
 from fstlm.lm.ngrams import Ngrams
 from fstlm.lm.tries import joint_vocabulary, subset, union
+from fstlm.parallel import slices
 from fstlm.store import Part, expect
-from fstlm.text.corpus import Corpus, Text, read_corpus
+from fstlm.text.corpus import Corpus
 from fstlm.text.tokenizers import Tokenizer, get_tokenizer, tokenizer_from_part
 from fstlm.text.vocabulary import BOS, Vocabulary
 
@@ -75,7 +77,7 @@ class Counts:
                 f"order {other.order} ({other.tokenizer.name} tokens); count both the same way"
             )
         vocabularies = [self.vocabulary, other.vocabulary]
-        return _sum(
+        return summed(
             [self, other], joint_vocabulary(vocabularies, [self.values[1], other.values[1]])
         )
 
@@ -87,10 +89,10 @@ class Counts:
     def restricted(self, vocabulary: Iterable[str] | None = None, min_count: int = 1) -> "Counts":
         """The counts with other words as `<unk>`. The arguments are those of `train`."""
         if vocabulary is not None:
-            return _sum([self], Vocabulary(unicodedata.normalize("NFC", w) for w in vocabulary))
+            return summed([self], Vocabulary(unicodedata.normalize("NFC", w) for w in vocabulary))
         if min_count <= 1:
             return self
-        return _sum([self], self.vocabulary.select(np.flatnonzero(self.values[1] >= min_count)))
+        return summed([self], self.vocabulary.select(np.flatnonzero(self.values[1] >= min_count)))
 
     def cut(self, cutoffs: Sequence[int]) -> "Counts":
         """Without the rare n-grams, unless one that stays starts or ends with them.
@@ -113,13 +115,27 @@ class Counts:
             raise FstlmError(f"cannot write counts as {path}; name it .counts or .fstlm")
         if suffix(path) != ".fstlm":
             write_counts(path, self.vocabulary, self.ngrams, self.values)
-            return
+        else:
+            store.save(path, self.to_part())
+
+    def to_part(self) -> Part:
         parts = {
             "vocabulary": self.vocabulary.to_part(),
             "tokenizer": self.tokenizer.to_part(),
             "ngrams": counts_to_part(self.ngrams, self.values),
         }
-        store.save(path, Part("counts", arrays={"spare": self.spare}, parts=parts))
+        return Part("counts", arrays={"spare": self.spare}, parts=parts)
+
+    @classmethod
+    def from_part(cls, part: Part) -> "Counts":
+        vocabulary = Vocabulary.from_part(part.parts["vocabulary"])
+        ngrams, values = counts_from_part(part.parts["ngrams"], len(vocabulary))
+        spare = part.array("spare", np.int32)
+        expect(((spare >= 0) & (spare < len(vocabulary))).all(), "a word is out of range")
+        return cls(vocabulary, tokenizer_from_part(part.parts["tokenizer"]), ngrams, values, spare)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Counts.from_part, (self.to_part(),)
 
     @classmethod
     def load(
@@ -132,12 +148,7 @@ class Counts:
         with store.opened(path) as part:
             if part.kind != "counts":
                 raise FstlmError(f"{path} holds {part.kind!r}, not counts; make some with count")
-            vocabulary = Vocabulary.from_part(part.parts["vocabulary"])
-            ngrams, values = counts_from_part(part.parts["ngrams"], len(vocabulary))
-            spare = part.array("spare", np.int32)
-            expect(((spare >= 0) & (spare < len(vocabulary))).all(), "a word is out of range")
-            tokenizer = tokenizer_from_part(part.parts["tokenizer"])
-        return cls(vocabulary, tokenizer, ngrams, values, spare)
+            return cls.from_part(part)
 
 
 def cutoffs_by_order(cutoffs: Sequence[int], order: int) -> list[int]:
@@ -152,7 +163,12 @@ def cutoffs_by_order(cutoffs: Sequence[int], order: int) -> list[int]:
 
 def _spare(tokens: Array) -> Array:
     """Passages, not scattered sentences, whose neighbours would make them too easy to predict."""
-    starts = np.append(np.flatnonzero(tokens == BOS), len(tokens))
+    starts = np.concatenate(
+        [
+            *(np.flatnonzero(tokens[at] == BOS) + at.start for at in slices(len(tokens))),
+            [len(tokens)],
+        ]
+    )
     sentences = len(starts) - 1
     wanted = max(int(sentences * min(_SPARE_SHARE, _SPARE_TOKENS / len(tokens))), 1)
     passages = min(wanted, _SPARE_PASSAGES)
@@ -160,7 +176,7 @@ def _spare(tokens: Array) -> Array:
     return np.concatenate([tokens[starts[end - wanted // passages] : starts[end]] for end in ends])
 
 
-def _sum(terms: Sequence[Counts], vocabulary: Vocabulary) -> Counts:
+def summed(terms: Sequence[Counts], vocabulary: Vocabulary) -> Counts:
     numberings = [vocabulary.numbers(term.vocabulary) for term in terms]
     ngrams, places = union(len(vocabulary), [term.ngrams for term in terms], numberings)
     values = [np.zeros(size, np.int64) for size in ngrams.sizes]
@@ -169,20 +185,3 @@ def _sum(terms: Sequence[Counts], vocabulary: Vocabulary) -> Counts:
             np.add.at(total, at, counts)
     spare = np.concatenate([at[1][term.spare] for term, at in zip(terms, places, strict=True)])
     return Counts(vocabulary, terms[0].tokenizer, ngrams, values, spare)
-
-
-def count(
-    text: Text,
-    order: int = 3,
-    *,
-    tokens: str | Tokenizer = "whitespace",
-    min_count: int = 1,
-    vocabulary: Iterable[str] | None = None,
-    encoding: str = "utf-8",
-) -> Counts:
-    """Count the n-grams of a corpus. The arguments are those of `train`."""
-    limits.check_range("the order", order, 1, limits.ORDER)
-    corpus = read_corpus(
-        text, get_tokenizer(tokens), min_count=min_count, vocabulary=vocabulary, encoding=encoding
-    )
-    return Counts.of(corpus, order)

@@ -1,5 +1,6 @@
 """Opening a language model in any format."""
 
+from functools import partial
 from pathlib import Path
 
 from fstlm import store
@@ -32,6 +33,17 @@ def model_from_part(part: Part) -> LanguageModel:
     raise FstlmError(f"this file holds {part.kind!r}, which is not a language model")
 
 
+def _mapped(root: Part) -> LanguageModel:
+    model = model_from_part(root)
+    model.reopen = partial(store.reopened, root.origin, _mapped)
+    return model
+
+
+def _retokenized(model: LanguageModel, tokens: str | Tokenizer) -> LanguageModel:
+    model.tokenizer = get_tokenizer(tokens)
+    return model
+
+
 def _head(path: StrPath) -> bytes:
     """The start of a file. A pipe cannot be read twice, so it shows nothing and has to be ARPA."""
     if not Path(path).is_file():
@@ -58,10 +70,7 @@ def load(
     """
     if store.is_model_file(path):
         with store.opened(path) as part:
-            model = model_from_part(part)
-        if tokens is not None:
-            model.tokenizer = get_tokenizer(tokens)
-        return model
+            return _mapped(part) if tokens is None else _retokenized(model_from_part(part), tokens)
     tokenizer, head = get_tokenizer(tokens or "whitespace"), _head(path)
     if head.startswith(binary.MAGIC):
         origin, (vocabulary, columns) = "OpenFst", read_model(path, binary.read(path), symbols)

@@ -3,11 +3,11 @@
 import math
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
-from itertools import islice, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property, partial
+from itertools import chain, islice, pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex
 
 import numpy as np
 
@@ -21,9 +21,9 @@ from fstlm.lm.formats import check_native
 from fstlm.lm.perplexity import Perplexity, Totals
 from fstlm.lm.rescoring import rescore
 from fstlm.lm.stepping import BackoffSource, advance_once
-from fstlm.parallel import ordered_map
+from fstlm.parallel import on_cluster, ordered_map
 from fstlm.store import Part
-from fstlm.text.corpus import Text, encode, join_lines, text_blocks
+from fstlm.text.corpus import Text, encode, files_of, join_lines, text_blocks
 from fstlm.text.tokenizers import Tokenizer
 from fstlm.text.vocabulary import BOS, EOS, SPECIALS, UNK, Vocabulary
 
@@ -67,7 +67,10 @@ class LanguageModel(ABC):
 
     Attributes:
         provenance: How the model was made. It is saved with it.
+        reopen: For a model that was loaded from a model file, how another process gets the same.
     """
+
+    reopen: Callable[[], "LanguageModel"] | None = None
 
     def __init__(
         self, vocabulary: Vocabulary, tokenizer: Tokenizer, provenance: dict[str, Any]
@@ -75,6 +78,10 @@ class LanguageModel(ABC):
         self.vocabulary = vocabulary
         self.tokenizer = tokenizer
         self.provenance = provenance
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """A loaded model travels as its path, so that processes share its mapped pages."""
+        return (self.reopen, ()) if self.reopen else super().__reduce_ex__(protocol)
 
     @abstractmethod
     def score_tokens(self, tokens: Array) -> Array:
@@ -260,12 +267,17 @@ class LanguageModel(ABC):
             raise FstlmError(f"{state!r} is not a state of this model; begin with start_state()")
         return advance_once(nodes, state, number)[:2]
 
-    def perplexity(self, text: Text, *, encoding: str = "utf-8") -> Perplexity:
+    def perplexity(self, text: Text, *, client: Any = None, encoding: str = "utf-8") -> Perplexity:
         """The perplexity of a file or of sentences. Blank lines are skipped.
 
         It is infinite if any token has probability 0.
+
+        Args:
+            client: A Dask client, whose workers score the files of `text`.
         """
-        blocks = list(ordered_map(self.totals, text_blocks(text, encoding)))
+        work = partial(self._block_totals, encoding=encoding)
+        found = [work(text)] if client is None else on_cluster(client, work, files_of(text))
+        blocks = list(chain.from_iterable(found))
         if not any(block.tokens for block in blocks):
             raise FstlmError("there are no words to score; give text with a sentence on each line")
         result = Totals(*map(sum, zip(*blocks, strict=True))).perplexity()
@@ -275,6 +287,9 @@ class LanguageModel(ABC):
         elif not self.provenance.get("normalized", True):
             warn(f"{name} is not normalised, so its perplexity cannot be compared with others")
         return result
+
+    def _block_totals(self, text: Text, encoding: str) -> list[Totals]:
+        return list(ordered_map(self.totals, text_blocks(text, encoding)))
 
     def totals(self, block: str) -> Totals:
         """What some lines add to a perplexity."""

@@ -1,16 +1,17 @@
 """A set of n-grams as a trie in sorted arrays: the shape that counts and models share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from fstlm import limits
+from fstlm import limits, workspace
 from fstlm.errors import FstlmError
 from fstlm.jit import Array, frozen, i64, kernel, prefetch, scratch
 from fstlm.lm.sorted_runs import BATCH, search_runs, sort_run
 from fstlm.parallel import for_slices, ordered_map
 
+_NGRAMS_A_JOB = 1 << 18
 _LOW_HALF = (1 << 32) - 1
 
 
@@ -80,9 +81,19 @@ def _number(first: Array, keys: Array, words: Array, places: Array) -> None:
         first[context + 1], start = count, end
 
 
+def for_contexts(first: Array, work: Callable[[Array, slice], None]) -> None:
+    """Call `work(part of first, those contexts)` on all cores, with about equal shares of n-grams.
+
+    The part of `first` has one item more than there are contexts in the slice.
+    """
+    marks = np.arange(_NGRAMS_A_JOB, first[-1], _NGRAMS_A_JOB, dtype=first.dtype)
+    cuts = pairwise([0, *np.searchsorted(first, marks).tolist(), len(first) - 1])
+    list(ordered_map(lambda cut: work(first[cut[0] : cut[1] + 1], slice(*cut)), cuts))
+
+
 def word_array(size: int) -> Array:
     """An int32 array that may be read eight bytes at a time, up to its last item."""
-    return np.empty(size + 1, np.int32)[:size]
+    return workspace.zeros(size + 1, np.int32)[:size]
 
 
 def _int32(array: Array) -> Array:
@@ -143,9 +154,7 @@ class Ngrams:
         first, keys = np.zeros(self.sizes[-1] + 2, np.int32), np.empty(len(words), np.int64)
         _scatter(_int32(contexts), _int32(words), first, keys)
         first, spare = first[:-1], np.empty_like(keys)
-        cuts = [0, *np.searchsorted(first, np.arange(1 << 18, len(keys), 1 << 18)), len(first)]
-        runs = (first[low : high + 1] for low, high in pairwise(cuts))
-        list(ordered_map(lambda run: _sort_runs(run, keys, spare), runs))
+        for_contexts(first, lambda run, _: _sort_runs(run, keys, spare))
         distinct, places = word_array(len(words)), np.empty(len(words), np.int32)
         _number(first, keys, distinct, places)
         self.append(first, distinct[: first[-1]])
@@ -154,7 +163,7 @@ class Ngrams:
     def contexts(self, order: int) -> Array:
         """For each n-gram of an order, the index of the n-gram without its last word."""
         if order not in self._contexts:
-            owners = np.zeros(self.sizes[order] + 1, np.int32)
+            owners = workspace.zeros(self.sizes[order] + 1, np.int32)
             _owners(self.first[order - 1], owners)
             self._contexts[order] = frozen(owners[:-1])
         return self._contexts[order]
@@ -165,7 +174,7 @@ class Ngrams:
             return self.words[2] if order == 2 else self.contexts(1)
         if order not in self._suffixes:
             lower, contexts = self.suffixes(order - 1), self.contexts(order)
-            found = np.empty(self.sizes[order], np.int32)
+            found = workspace.zeros(self.sizes[order], np.int32)
 
             def link(part: slice) -> None:
                 shorter, words = frozen(lower.take(contexts[part])), self.words[order][part]

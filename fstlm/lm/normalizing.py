@@ -15,9 +15,9 @@ import numpy as np
 from fstlm.jit import Array, frozen, inline, kernel, prefetch
 from fstlm.lm.backoff import BackoffModel
 from fstlm.lm.model import LanguageModel
+from fstlm.lm.ngrams import for_contexts
 from fstlm.lm.stepping import LN10
 from fstlm.lm.table import Columns
-from fstlm.lm.tries import for_contexts
 
 TOLERANCE = 1e-3
 """How far from 1 a context of a normalised model may sum. ARPA files often have four decimals."""

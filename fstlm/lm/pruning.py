@@ -12,10 +12,11 @@ from fstlm.jit import Array, frozen, kernel, prefetch
 from fstlm.lm.backoff import BackoffModel
 from fstlm.lm.counts import Counts, cutoffs_by_order
 from fstlm.lm.model import LanguageModel
+from fstlm.lm.ngrams import for_contexts
 from fstlm.lm.normalizing import Masses, masses, normalize, power
 from fstlm.lm.stepping import LN10
 from fstlm.lm.table import Columns
-from fstlm.lm.tries import for_contexts, subset
+from fstlm.lm.tries import subset
 from fstlm.text.vocabulary import BOS, EOS
 
 _STEPS = 8

@@ -1,11 +1,17 @@
 """Scoring token streams against a packed table."""
 
+from typing import Any
+
 import numpy as np
 
 from fstlm.jit import Array, inline, kernel, prefetch, scratch
 from fstlm.lm.sorted_runs import BATCH, search_runs
 from fstlm.lm.table import Table, backoff_at, entry_stride, first_child, logp_at, word_mask
-from fstlm.text.vocabulary import BOS
+from fstlm.text.scanning import NEWLINE
+from fstlm.text.vocabulary import BOS, END_OF_LINE, EOS, UNK, look_up_into
+
+SHORT_SENTENCE = 2000
+_ROOM = SHORT_SENTENCE + 16
 
 
 @inline
@@ -48,12 +54,8 @@ def score_window(
         count = still
 
 
-@kernel
-def score_stream(table: Table, tokens: Array, logp: Array, used: Array) -> None:
-    """The log10 probability of each token, and the order of the n-gram that gave it.
-
-    `<s>` starts the history anew, and scores 0.
-    """
+@inline
+def _score_into(table: Table, tokens: Array, logp: Array, used: Array) -> None:
     window_logp, window_used = scratch(BATCH, np.float32), scratch(BATCH, np.int8)
     history, done = len(table.starts) - 3, 0
     while done < len(tokens):
@@ -64,3 +66,33 @@ def score_stream(table: Table, tokens: Array, logp: Array, used: Array) -> None:
             logp[i] = 0 if tokens[i] == BOS else window_logp[i - start]
             used[i] = window_used[i - start]
         done = stop
+
+
+@kernel
+def score_stream(table: Table, tokens: Array, logp: Array, used: Array) -> None:
+    """The log10 probability of each token, and the order of the n-gram that gave it.
+
+    `<s>` starts the history anew, and scores 0.
+    """
+    _score_into(table, tokens, logp, used)
+
+
+@kernel
+def score_sentence(text: Any, slots: Array, spellings: Array, table: Table) -> float:
+    """`score_stream`, summed, for one line of up to SHORT_SENTENCE bytes, all in one call."""
+    spaced, tokens = scratch(_ROOM, np.uint8), scratch(_ROOM, np.int32)
+    logp, used = scratch(_ROOM, np.float32), scratch(_ROOM, np.int8)
+    for i in range(len(text)):
+        spaced[i] = text[i]
+    for i in range(len(text), len(text) + 16):
+        spaced[i] = NEWLINE
+    count = 1
+    for i in range(1, 1 + look_up_into(spaced[: len(text) + 16], slots, spellings, tokens[1:])):
+        word = tokens[i]
+        tokens[count] = max(word, UNK)
+        count += (word != END_OF_LINE) & (word != BOS) & (word != EOS)
+    tokens[0], tokens[count], total = BOS, EOS, 0.0
+    _score_into(table, tokens[: count + 1], logp, used)
+    for i in range(count + 1):
+        total += logp[i]
+    return total

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstlm import limits
+from fstlm import limits, workspace
 from fstlm.jit import Array, as_float, frozen, i64, inline, kernel, load64, store64, u64
 from fstlm.lm.ngrams import Ngrams, word_array
 from fstlm.parallel import for_slices
@@ -155,11 +155,11 @@ def pack(columns: Columns, bits: int = 32) -> Table:
         for values in (columns.logp, columns.backoff)
     ]
     stride = word_bytes + value_bytes
-    entries = np.zeros(starts[-1] * stride + _SLACK, np.uint8)
+    entries = workspace.zeros(starts[-1] * stride + _SLACK, np.uint8)
     for start, words, logp in zip(starts, ngrams.words, columns.logp, strict=False):
         _write(entries[start * stride :], word_bytes, stride, words, 0, _codes(logp, books[0]))
     stride = 4 + value_bytes
-    contexts = np.zeros((starts[-2] + 1) * stride + _SLACK, np.uint8)
+    contexts = workspace.zeros((starts[-2] + 1) * stride + _SLACK, np.uint8)
     for order, (first, backoff) in enumerate(zip(ngrams.first, columns.backoff, strict=True)):
         codes = _codes(backoff, books[1])
         _write(contexts[starts[order] * stride :], 4, stride, first, starts[order + 1], codes)

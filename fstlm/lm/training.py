@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
+from fstlm import workspace
 from fstlm.errors import FstlmError, check_choice, warn
 from fstlm.lm.backoff import BackoffModel
-from fstlm.lm.counts import Counts, count, cutoffs_by_order
+from fstlm.lm.counting_text import count
+from fstlm.lm.counts import Counts, cutoffs_by_order
 from fstlm.lm.model import read_tokens
 from fstlm.lm.pruning import prune
 from fstlm.lm.smoothing.absolute import absolute
@@ -100,6 +102,8 @@ def train(
     vocabulary: Iterable[str] | None = None,
     held_out: Text | None = None,
     cutoffs: Sequence[int] | None = None,
+    memory: int | str | None = None,
+    client: Any = None,
     encoding: str = "utf-8",
     **options: Any,
 ) -> BackoffModel:
@@ -115,14 +119,17 @@ def train(
         held_out: Text on which `add-alpha` and `interpolation` fit their parameters. Without it
             they set some of `text` aside, and warn.
         cutoffs: After estimation, drop n-grams whose count is at most this, by order from 1.
+        memory: Such as `2G`. Arrays that do not fit in it spill to the temporary folder. By
+            default, most of the machine's memory.
+        client: A Dask client, whose workers count the files of `text`.
         options: The method's own: `alpha`, `weights`, `buckets`, `discounts` or `discount`.
     """
     check_options(smoothing, {**options, "held_out": held_out})
     if cutoffs is not None:
         cutoffs_by_order(cutoffs, order)
-    counts = count(
-        text, order, tokens=tokens, min_count=min_count, vocabulary=vocabulary, encoding=encoding
-    )
-    return estimate(
-        counts, smoothing, held_out=held_out, cutoffs=cutoffs, encoding=encoding, **options
-    )
+    words: dict[str, Any] = {"tokens": tokens, "min_count": min_count, "vocabulary": vocabulary}
+    with workspace.limited(memory):
+        counts = count(text, order, client=client, encoding=encoding, **words)
+        return estimate(
+            counts, smoothing, held_out=held_out, cutoffs=cutoffs, encoding=encoding, **options
+        )

@@ -1,26 +1,14 @@
 """Work on whole sets of n-grams: joining them, thinning them, and visiting their contexts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
+from fstlm import workspace
 from fstlm.jit import Array, frozen, kernel
-from fstlm.lm.ngrams import Ngrams, word_array
-from fstlm.parallel import ordered_map
+from fstlm.lm.ngrams import Ngrams, for_contexts, word_array
 from fstlm.text.vocabulary import BOS, Vocabulary
-
-_NGRAMS_A_JOB = 1 << 18
-
-
-def for_contexts(first: Array, work: Callable[[Array, slice], None]) -> None:
-    """Call `work(part of first, those contexts)` on all cores, with about equal shares of n-grams.
-
-    The part of `first` has one item more than there are contexts in the slice.
-    """
-    marks = np.arange(_NGRAMS_A_JOB, first[-1], _NGRAMS_A_JOB, dtype=first.dtype)
-    cuts = pairwise([0, *np.searchsorted(first, marks).tolist(), len(first) - 1])
-    list(ordered_map(lambda cut: work(first[cut[0] : cut[1] + 1], slice(*cut)), cuts))
 
 
 @kernel
@@ -34,7 +22,7 @@ def _sum_runs(first: Array, counts: Array, sums: Array) -> None:
 
 def context_counts(ngrams: Ngrams, order: int, counts: Array) -> Array:
     """For each context, the sum of the int64 counts of the n-grams of this order that follow it."""
-    sums, counts = np.empty(ngrams.sizes[order - 1], np.int64), frozen(counts)
+    sums, counts = workspace.zeros(ngrams.sizes[order - 1], np.int64), frozen(counts)
     for_contexts(ngrams.first[order - 1], lambda first, at: _sum_runs(first, counts, sums[at]))
     return sums
 

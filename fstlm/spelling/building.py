@@ -65,7 +65,7 @@ def _usable(lm: LanguageModel) -> LanguageModel:
 
 def speller_of_model(lm: LanguageModel, channel: Channel) -> Speller:
     lm = _usable(lm)
-    return Speller.of(lm, channel, words_of_model(lm))
+    return Speller.of(lm, channel, words_of_model(lm)).with_stored(0)
 
 
 def _surveyed_words(found: Survey) -> list[Word]:
@@ -141,7 +141,7 @@ def build(
     else:
         raise FstlmError("there are no words to build from; give a text, or a language model")
     if lexicon is not None:
-        unseen = max(word.prior for word in words) + _UNSEEN
+        unseen = max((word.prior for word in words if word.suggested), default=0) + _UNSEEN
         words += [
             Word(text, unseen, capital=UNSEEN_CAPITAL if text.islower() else 0.95, suggested=fits)
             for text, fits in zip(listed.values(), is_correctable(list(listed)), strict=True)

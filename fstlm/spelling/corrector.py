@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib import resources
 from itertools import chain, islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fstlm import limits, store
@@ -14,14 +15,16 @@ from fstlm.channel.edits import EditModel, Pairs
 from fstlm.errors import FstlmError
 from fstlm.files import StrPath
 from fstlm.lm.model import LanguageModel
-from fstlm.parallel import ordered_map
+from fstlm.parallel import on_cluster, ordered_map
 from fstlm.spelling import building, edits, exporting, readout, suggestions
 from fstlm.spelling.batches import batched, checked, stream_batches
+from fstlm.spelling.documents import read_document
 from fstlm.spelling.edits import Edit, Replacement
 from fstlm.spelling.lattices import Search, TextLattice
 from fstlm.spelling.personal import Personal
+from fstlm.spelling.second_pass import SecondPass
 from fstlm.spelling.speller import Speller
-from fstlm.spelling.weighing import AS_GIVEN, Weights
+from fstlm.spelling.weights import AS_GIVEN, Weights
 from fstlm.text.corpus import Text
 from fstlm.text.passages import Passage, Splitter
 from fstlm.text.tables import read_pairs, read_word_list
@@ -52,7 +55,10 @@ class Corrector:
 
     Attributes:
         weights: The scalars that balance the machines; see `Weights`.
+        second_pass: If set, it has the last word in `correct` and `check`. It is not saved.
     """
+
+    second_pass: SecondPass | None = None
 
     def __init__(self, lm: LanguageModel, channel: ChannelLike | None = None) -> None:
         """Correct to the words of a language model.
@@ -62,8 +68,7 @@ class Corrector:
                 weights are taken as all of -ln P(typed | intended). By default, uniform edits.
         """
         noise = EditModel.uniform() if channel is None else as_channel(channel)
-        speller = building.speller_of_model(lm, noise)
-        self._personal = Personal(speller)
+        self._personal = Personal(building.speller_of_model(lm, noise))
         self.weights = Weights() if isinstance(noise, EditModel) else AS_GIVEN
 
     @classmethod
@@ -86,28 +91,28 @@ class Corrector:
                     f"{path} is not a corrector; to make one from a language model, "
                     f"use fstlm build --lm {path}"
                 )
-            corrector = cls.of(
-                Speller.from_part(part), Weights(*map(float, part.settings["weights"]))
-            )
-            corrector.add_words(part.settings["words"])
-            corrector.protect(part.settings["protected"])
-            corrector.add_pairs(part.settings["pairs"])
-            return corrector
+            return _restored(Speller.from_part(part), part.settings)
+
+    def _settings(self) -> dict[str, Any]:
+        return {
+            "weights": self.weights._asdict(),
+            "words": list(self._personal.words.values()),
+            "protected": sorted(self._personal.protected),
+            "pairs": dict(self._personal.pairs),
+        }
 
     def save(self, path: StrPath) -> None:
         """Write the corrector atomically, with its weights and personal words."""
-        part, personal = self.speller.to_part(), self._personal
-        part.settings |= {
-            "weights": self.weights,
-            "words": list(personal.words.values()),
-            "protected": sorted(personal.protected),
-            "pairs": dict(personal.pairs),
-        }
+        part = self.speller.to_part()
+        part.settings |= self._settings()
         store.save(path, part)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self.speller, self._settings()), {"second_pass": self.second_pass}
 
     def export(self, path: StrPath) -> None:
         """Write E, L and G for other toolkits: as a FAR if the path ends in .far, else a folder."""
-        exporting.export(self.speller, path)
+        exporting.export(self.speller, path, self._personal.words)
 
     @property
     def speller(self) -> Speller:
@@ -180,11 +185,14 @@ class Corrector:
     def _check(self, passages: list[Passage], threshold: float) -> list[list[Edit]]:
         lattice = self._lattice(passages)
         product = lattice.compose(keep_steps=True)
-        found = edits.explained(lattice, product, edits.best_arcs(product))
+        arcs = edits.best_arcs(product)
+        if self.second_pass:
+            arcs = self.second_pass.choose(lattice, product, arcs)
+        found = edits.explained(lattice, product, arcs)
         return [[edit for edit in listed if edit.confidence >= threshold] for listed in found]
 
     def _correct(self, passages: list[Passage], threshold: float) -> list[str]:
-        if threshold:
+        if threshold or self.second_pass:
             found = zip(passages, self._check(passages, threshold), strict=True)
             return [Checked(0, passage.text, listed).corrected() for passage, listed in found]
         lattice = self._lattice(passages)
@@ -256,6 +264,24 @@ class Corrector:
                 column = len(text) - text.rfind("\n") - 1 + column * ("\n" not in text)
             yield Checked(first, "".join(passage.text for passage in batch), moved)
 
+    def check_files(
+        self,
+        paths: Iterable[StrPath],
+        *,
+        threshold: float = 0.0,
+        lines: bool = False,
+        client: Any = None,
+        encoding: str = "utf-8",
+    ) -> Iterator[Checked]:
+        """Each file's text and edits, in order, from all cores or from a Dask client's workers."""
+        work = partial(self._check_file, threshold=threshold, lines=lines, encoding=encoding)
+        listed = [Path(path).absolute() for path in paths]
+        return ordered_map(work, listed) if client is None else on_cluster(client, work, listed)
+
+    def _check_file(self, path: Path, threshold: float, lines: bool, encoding: str) -> Checked:
+        text = "".join(read_document(path, encoding))
+        return Checked(0, text, self.check(text, threshold=threshold, lines=lines))
+
     def suggest(self, word: str, n: int = 5) -> list[str]:
         """What a word on its own may have been meant as, best first. Never the word itself."""
         return self.suggest_batch([word], n)[0]
@@ -275,6 +301,15 @@ class Corrector:
         Its shortest path has the words of `correct(text)`. Punctuation is on epsilon arcs.
         """
         return readout.as_acceptor(self._lattice(Splitter().finish(checked(text))))
+
+
+def _restored(speller: Speller, settings: dict[str, Any]) -> Corrector:
+    corrector = Corrector.of(speller, Weights(**settings["weights"]))
+    if settings["words"] or settings["protected"] or settings["pairs"]:
+        corrector.add_words(settings["words"])
+        corrector.protect(settings["protected"])
+        corrector.add_pairs(settings["pairs"])
+    return corrector
 
 
 def _check_settings(threshold: float, threads: int) -> None:

@@ -15,15 +15,22 @@ from fstlm.errors import FstlmError
 from fstlm.spelling import edits
 from fstlm.spelling.batches import batched
 from fstlm.spelling.corrector import Corrector
-from fstlm.spelling.weighing import Weights
+from fstlm.spelling.weights import Weights
 from fstlm.text.corpus import Text, text_blocks
 from fstlm.text.passages import Passage
 from fstlm.text.tables import read_pairs
 
-_STEPS = (2.0, 1.0, 0.5)
-_SCALES = {"channel": 0.1, "habit": 0.25}
+_STEPS, _SWEEPS = (0.5, 1.0, 2.0, 3.5, 5.5, 8.0), 2
+_SCALES = {"channel": 0.1, "strangeness": 0.05, "habit": 0.25}
 _SAMPLED_RATE, _MOST_SENTENCES = 0.02, 5000
-_OF_UNKNOWN_WORDS = {"rare_word", "unknown", "name", "repeated_name", "repeated_word"}
+_OF_UNKNOWN_WORDS = {
+    "rare_word",
+    "unknown",
+    "name",
+    "strangeness",
+    "repeated_name",
+    "repeated_word",
+}
 
 
 class Tally(NamedTuple):
@@ -150,14 +157,13 @@ def tune(
     fixed = _OF_UNKNOWN_WORDS if pairs is None and text is None else set()
     names = [name for name in Weights._fields if name not in fixed]
     best, lowest = corrector.weights, loss(corrector.weights)
-    with progress.task("Tuning", len(_STEPS) * len(names)) as advance:
-        for step, name in ((step, name) for step in _STEPS for name in names):
-            for change in (step * _SCALES.get(name, 1.0), -step * _SCALES.get(name, 1.0)):
-                while True:
-                    trial = best._replace(**{name: getattr(best, name) + change})
-                    # A gain of one word is as likely luck.
-                    if min(trial.channel, trial.habit) < 0 or (found := loss(trial)) >= lowest - 1:
-                        break
+    with progress.task("Tuning", _SWEEPS * len(names)) as advance:
+        for name in names * _SWEEPS:
+            centre = getattr(best, name)
+            for change in (sign * step for step in _STEPS for sign in (1, -1)):
+                trial = best._replace(**{name: centre + change * _SCALES.get(name, 1.0)})
+                # A gain of one word is as likely luck.
+                if min(trial.channel, trial.habit) >= 0 and (found := loss(trial)) < lowest - 1:
                     best, lowest = trial, found
             advance(1)
     corrector.weights = best

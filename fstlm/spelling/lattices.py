@@ -12,7 +12,8 @@ from fstlm.fst.compose import Lattice, Product, compose
 from fstlm.jit import Array
 from fstlm.spelling.personal import PRIOR, Personal
 from fstlm.spelling.speller import Speller
-from fstlm.spelling.weighing import COMMON, KEPT, Draft, Weights, weigh
+from fstlm.spelling.weighing import COMMON, KEPT, Draft, weigh
+from fstlm.spelling.weights import Weights
 from fstlm.text import prose
 from fstlm.text.passages import Passage
 
@@ -36,6 +37,7 @@ class TextLattice:
     text: str
     origins: list[int]
     draft: Draft
+    forms: list[str]
     spans: Array
     labels: Array
     given: list[str]
@@ -112,8 +114,8 @@ class Search(NamedTuple):
 
     def weighed(self, weights: Weights) -> TextLattice:
         speller, draft = self.personal.speller, self.draft
-        margin = speller.effort.margin
-        spans, labels = weigh(draft, speller.words.entries, speller.unigrams, weights, margin)
+        margin = speller.effort.context + 3
+        spans, labels = weigh(draft, speller.knowledge, weights, margin)
         given: list[str] = []
         if self.personal and (rows := list(self._personal_arcs(weights))):
             tokens, texts, costs = zip(*rows, strict=True)
@@ -128,7 +130,9 @@ class Search(NamedTuple):
             added["cost"] += PRIOR - speller.unigrams[new_labels]
             spans, labels = join(spans, added), np.append(labels, new_labels)
         lattice = link(spans, labels, draft.home, int(draft.starts[-1]) + 1)
-        return TextLattice(speller, self.text, self.origins, draft, spans, labels, given, lattice)
+        return TextLattice(
+            speller, self.text, self.origins, draft, self.forms, spans, labels, given, lattice
+        )
 
     def _personal_arcs(self, weights: Weights) -> Iterable[tuple[int, str, float]]:
         """(token, replacement, cost before its prior) for personal words and fixed pairs."""

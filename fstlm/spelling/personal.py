@@ -82,7 +82,7 @@ class Personal:
         offers: list[list[Offer]] = [[] for _ in typed]
         owners = np.repeat(np.arange(len(typed)), np.diff(readings.first_span)).tolist()
         for owner, span in zip(owners, readings.spans.tolist(), strict=True):
-            start, end, _, after, entry, cost = span
+            start, end, _, after, entry, cost, _ = span
             if start == 0 and end > len(typed[owner]) and after == search.channel.start:
                 offers[owner].append(Offer(texts[entry], cost))
         return offers

@@ -9,33 +9,44 @@ import numpy as np
 
 from fstlm.channel.channel import Channel, FixedChannel
 from fstlm.channel.edits import SOUND, EditModel
+from fstlm.decode.agenda import Beam
 from fstlm.decode.lexicon import Lexicon
 from fstlm.decode.readings import NO_READINGS, Readings, readings_from_part, readings_to_part
-from fstlm.decode.search import Beam
 from fstlm.decode.tokens import Effort, TokenSearch
 from fstlm.errors import FstlmError
 from fstlm.fst.machine import Machine
 from fstlm.jit import Array
 from fstlm.lm.loading import model_from_part
 from fstlm.lm.model import LanguageModel
+from fstlm.lm.stepping import LN10
 from fstlm.spelling.unknown import UnknownWords
-from fstlm.spelling.weighing import COMMON, FORM, RARE, UNKNOWN, Draft, Weights
+from fstlm.spelling.weighing import COMMON, FORM, RARE, UNKNOWN, Draft, Knowledge
 from fstlm.spelling.words import Word, Words, unigram_costs
-from fstlm.store import Part, expect
-from fstlm.text.prose import WORD, Prose
-from fstlm.text.vocabulary import SPECIALS, intern
+from fstlm.store import Part, expect, reopened
+from fstlm.text.prose import MARK, WORD, Prose
+from fstlm.text.scanning import NEWLINE, padded
+from fstlm.text.vocabulary import BOS, SPECIALS, UNK, intern
 
 USUAL = Effort(
     scout=Beam(2, 8.0, 3.0),
-    beam=Beam(24, 14.0, 3.0),
-    margin=8.0,
+    beam=Beam(128, 9.0, 2.0),
+    margin=9.0,
     carried=2,
     onward=Beam(3, 6.0, 3.0),
-    onward_margin=9.0,
-    context=10.0,
+    onward_margin=-4.0,
+    context=9.0,
+    fit=0.7,
 )
+THOROUGH = Effort(USUAL.scout, Beam(256, 16.0, 2.0), 11.0, 2, Beam(16, 12.0, 2.0), 0.0, 16.0, 0.0)
+"""For the words that are searched in advance, and to measure what USUAL misses."""
+
+_WORST_FIT = -3.0
 
 _FIRST = len(SPECIALS)
+
+_LEAST_ERROR = 2.0
+"""What a correction under an edit model will cost beyond the channel, so that the search can stop
+sooner. It does not follow the weights, so stored readings hold whatever `tune` finds."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,6 +98,11 @@ class Speller:
     def unigrams(self) -> Array:
         return unigram_costs(self.lm)
 
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        words, affixes = self.words.vocabulary, self.unknown.affix_parts
+        return Knowledge(self.words.entries, words.spellings, words.offsets, affixes, self.unigrams)
+
     def pronunciations(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for entry, spelling in self.lexicon.spellings():
@@ -94,21 +110,16 @@ class Speller:
                 found.setdefault(self.words.key(entry), []).append(spelling[1:-1])
         return found
 
-    def head_start(self, standing: Array | int) -> Array:
-        """About what a correction will cost beyond the channel, so that the search can stop sooner.
+    @property
+    def _head_start(self) -> float:
+        return _LEAST_ERROR if isinstance(self.channel, EditModel) else 0.0
 
-        These are the default weights, so that stored readings hold whatever `tune` finds.
-        """
-        usual = Weights()
-        start = usual.error + usual.real_word * (np.asarray(standing) == COMMON)
-        return start * isinstance(self.channel, EditModel)
-
-    def with_stored(self, count: int) -> "Speller":
+    def with_stored(self, count: int, effort: Effort = THOROUGH) -> "Speller":
         """A copy that has searched its `count` commonest words in advance."""
         stop = min(_FIRST + count, self.words.suggested)
-        known = self.words.entries.priors[_FIRST:stop].astype(np.float64) - self.head_start(COMMON)
+        known = self.words.entries.priors[_FIRST:stop].astype(np.float64) - self._head_start
         tokens = self.search.tokens(self.words.lines(_FIRST, stop))
-        return replace(self, stored=self.search.read(tokens, known, self.effort))
+        return replace(self, stored=self.search.read(tokens, known, effort))
 
     def draft(self, prose: Prose) -> tuple[Draft, list[str]]:
         """Search a text. Also returns its forms."""
@@ -130,18 +141,34 @@ class Speller:
             if len(new := fresh[entries[fresh] < 0]):
                 priors[new] = self.unknown.priors([names[i] for i in new.tolist()], self.words)
             tokens = self.search.tokens("".join([names[i] + "\n" for i in fresh.tolist()]))
-            known = priors[fresh] - self.head_start(standing[fresh])
+            known = priors[fresh] - self._head_start
             readings = self.search.read(tokens, known, self.effort)
             picks[fresh] = np.arange(len(fresh)) + len(self.stored.best)
 
         forms = np.empty(len(names), FORM)
         forms["entry"], forms["prior"], forms["standing"] = entries, priors, standing
+        spellings = padded(b"\n" + interned.words)
+        forms["offset"] = np.flatnonzero(spellings == NEWLINE)[: len(names)] + 1
         text, picks = self.search.tokens(prose.folded), np.where(is_word, picks[numbers], -1)
         joined = prose.tokens["joined"].copy()
-        spans = self.search.spans(text, (self.stored, readings), picks, joined, self.effort)
+        labels = self.words.entries.labels.take(entries, mode="clip")[numbers]
+        margins = self._margins(labels, prose.tokens["kind"])
+        spans = self.search.spans(
+            text, (self.stored, readings), picks, joined, margins, self.effort
+        )
         return Draft(
-            prose.tokens, numbers, forms, text.starts, spans, self.search.channel.start
+            prose.tokens, numbers, forms, spellings, text.starts, spans, self.search.channel.start
         ), names
+
+    def _margins(self, labels: Array, kinds: Array) -> Array:
+        """What context could make up for each token: less, the better it fits there already."""
+        heard = np.flatnonzero((kinds != MARK) | (labels != UNK))
+        stream = np.append(np.int32(BOS), labels[heard])
+        gains = self.unigrams[stream] + LN10 * self.lm.score_tokens(stream)
+        gains[0], margins = 0, np.zeros(len(labels))
+        fits = np.maximum(gains[1:] + np.append(gains[2:], 0), _WORST_FIT)
+        margins[heard] = self.effort.margin - self.effort.fit * fits
+        return margins
 
     def to_part(self) -> Part:
         parts = {
@@ -171,17 +198,20 @@ class Speller:
         lexicon = Lexicon.from_part(parts["lexicon"], words.entries.priors)
         unknown = UnknownWords.from_part(parts["unknown"])
         speller = cls(lm, channel, words, unknown, lexicon, provenance=part.settings["provenance"])
-        search, count = speller.search, len(parts["stored"].arrays["best"])
-        if part.settings["layout"] != search.layout():
-            return speller  # This release lays the channel out otherwise, so it searches afresh.
-        expect(_FIRST + count <= words.suggested, "too many readings")
-        stored = readings_from_part(
-            parts["stored"],
-            np.diff(search.tokens(words.lines(_FIRST, _FIRST + count)).starts),
-            len(search.channel.states) - 1,
-            len(lexicon.trie.letters),
-            words.suggested,
-        )
+        search, stored = speller.search, NO_READINGS
+        # A release that lays the channel out otherwise searches afresh.
+        if part.settings["layout"] == search.layout():
+            count = len(parts["stored"].arrays["best"])
+            expect(_FIRST + count <= words.suggested, "too many readings")
+            sizes = np.diff(search.tokens(words.lines(_FIRST, _FIRST + count)).starts)
+            bounds = len(search.channel.states) - 1, len(lexicon.trie.letters), words.suggested
+            stored = readings_from_part(parts["stored"], sizes, *bounds)
         speller = replace(speller, stored=stored)
-        vars(speller)["search"] = search
+        vars(speller).update(search=search, origin=part.origin)
         return speller
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """One that was loaded travels as its path, so that processes share its mapped pages."""
+        if origin := vars(self).get("origin"):
+            return reopened, (origin, Speller.from_part)
+        return Speller.from_part, (self.to_part(),)

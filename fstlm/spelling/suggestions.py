@@ -5,24 +5,24 @@ from typing import NamedTuple
 import numpy as np
 
 from fstlm import limits
-from fstlm.decode.search import Beam
+from fstlm.decode.agenda import Beam
 from fstlm.decode.tokens import Effort
 from fstlm.jit import Array
 from fstlm.lm.stepping import LN10
 from fstlm.spelling.personal import PRIOR, Personal
 from fstlm.spelling.speller import Speller
-from fstlm.spelling.weighing import Weights
+from fstlm.spelling.weights import Weights
 from fstlm.text.prose import fold, styled
 from fstlm.text.vocabulary import UNK
 
-_WIDE = Effort(Beam(4, 10.0, 3.0), Beam(200, 20.0, 2.0), 16.0, 0, Beam(0, 0.0), 0.0, 0.0)
+_WIDE = Effort(Beam(4, 8.0, 2.0), Beam(200, 20.0, 2.0), 16.0, 0, Beam(0, 0.0), 0.0, 0.0)
 """The same however many suggestions are wanted, so that a short list starts every longer one."""
 
 _BATCH = 256
 _FREQUENCY = 0.75
 """The weight of a word's prior. People look up hard words more than their frequency says."""
 
-_NAME, _SPLIT = 3.0, 2.0
+_NAME = 3.0
 
 
 class _Ranked(NamedTuple):
@@ -43,7 +43,7 @@ def _splits(speller: Speller, spans: Array, end: int, weights: Weights) -> list[
     stream = np.stack([np.full_like(labels, UNK), entries.labels[first["entry"]], labels], axis=1)
     in_context = -LN10 * speller.lm.score_tokens(stream.ravel())[2::3] - speller.unigrams[labels]
     priors = entries.priors[first["entry"]] + entries.priors[second["entry"]] + in_context
-    scores = weights.channel * (first["cost"] + second["cost"]) + _FREQUENCY * priors + _SPLIT
+    scores = weights.channel * (first["cost"] + second["cost"]) + _FREQUENCY * priors
     written = speller.words.written
     return [
         _Ranked(scores[i], f"{written(first['entry'][i])} {written(second['entry'][i])}")

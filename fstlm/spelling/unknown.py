@@ -20,23 +20,28 @@ from fstlm.lm.stepping import LN10
 from fstlm.lm.training import train
 from fstlm.spelling.words import Words
 from fstlm.store import Part, expect
-from fstlm.text.scanning import padded, text_size, token_end, token_key
+from fstlm.text.scanning import NEWLINE, padded, text_size, token_end, token_key
 from fstlm.text.vocabulary import Vocabulary, number_of
 
 _NEW_WORD = 4.0
 """The cost of meeting any unknown word."""
 
-_LIKELIEST = 17.0
+LIKELIEST = 17.0
 """No word that was never met costs less than this, however small the corpus."""
 
 _STEM = 11.0
 """Common words are no likelier than this to be built on: their derivatives are already known."""
 
+_INFLECTION = 3.0
+"""A suffix that costs less than this is taken for an inflection."""
+
 _SHORTEST_STEM, _LONGEST_AFFIX, _AFFIXES = 4, 6, 120
 _PREFIX, _SUFFIX = 0, 1
 
 
-class _Parts(NamedTuple):
+class Parts(NamedTuple):
+    """A vocabulary as kernels take it, with a cost for each word."""
+
     slots: Array
     spellings: Array
     costs: Array
@@ -44,7 +49,7 @@ class _Parts(NamedTuple):
 
 @inline
 def _part(
-    words: _Parts, affixes: _Parts, text: Array, start: int, end: int, side: int
+    words: Parts, affixes: Parts, text: Array, start: int, end: int, side: int
 ) -> tuple[float, float]:
     """The cost of a stretch of text as a stem, and as an affix on this side."""
     key, stem, affix = token_key(text, start, end), np.inf, np.inf
@@ -55,10 +60,32 @@ def _part(
     return stem, affixes.costs[number, side] if number >= 0 else affix
 
 
+@inline
+def _is_ending(affixes: Parts, text: Array, start: int) -> bool:
+    end = token_end(text, start)
+    if end == start:
+        return True
+    number = number_of(
+        affixes.slots, affixes.spellings, token_key(text, start, end), text, start, end
+    )
+    return number >= 0 and affixes.costs[number, _SUFFIX] < _INFLECTION
+
+
+@inline
+def is_inflection(affixes: Parts, text: Array, start: int, other: Array, other_start: int) -> bool:
+    """Whether two words differ only in endings that very many words take."""
+    same = 0
+    while text[start + same] == other[other_start + same] and text[start + same] != NEWLINE:
+        same += 1
+    if same < _SHORTEST_STEM - 1:
+        return False
+    return _is_ending(affixes, text, start + same) and _is_ending(
+        affixes, other, other_start + same
+    )
+
+
 @kernel
-def _built_costs(
-    text: Array, words: _Parts, affixes: _Parts, compound: float, costs: Array
-) -> None:
+def _built_costs(text: Array, words: Parts, affixes: Parts, compound: float, costs: Array) -> None:
     """Lower the cost of each line to that of its best split in two."""
     start = line = 0
     while start < text_size(text):
@@ -108,13 +135,18 @@ class UnknownWords:
             costs[affixes.index(text), side] = math.log(len(words) / count)
         return cls(letters, affixes, costs, math.log((len(words) + 100) / (compounds + 1)))
 
+    @property
+    def affix_parts(self) -> Parts:
+        return Parts(self.affixes.slots, self.affixes.spellings, self.affix_costs)
+
     def priors(self, unknown: list[str], words: Words) -> Array:
         """-ln P(word) without context, for each of these folded words."""
         costs = -LN10 * self.letters.score_batch(unknown)
-        known = _Parts(words.vocabulary.slots, words.vocabulary.spellings, words.entries.priors)
-        affixes = _Parts(self.affixes.slots, self.affixes.spellings, self.affix_costs)
-        _built_costs(padded("\n".join(unknown).encode()), known, affixes, self.compound, costs)
-        return np.maximum(costs + _NEW_WORD, _LIKELIEST)
+        known = Parts(words.vocabulary.slots, words.vocabulary.spellings, words.entries.priors)
+        _built_costs(
+            padded("\n".join(unknown).encode()), known, self.affix_parts, self.compound, costs
+        )
+        return np.maximum(costs + _NEW_WORD, LIKELIEST)
 
     def to_part(self) -> Part:
         parts = {"letters": self.letters.to_part(), "affixes": self.affixes.to_part()}

@@ -6,59 +6,36 @@ word being wrong, which the rest of its passage shifts.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fstlm.decode.search import SPAN
 from fstlm.fst.compose import EPSILON
 from fstlm.jit import Array, inline, kernel
+from fstlm.spelling.unknown import LIKELIEST, Parts, is_inflection
+from fstlm.spelling.weights import Weights
 from fstlm.spelling.words import Entries
 from fstlm.text.prose import CAPITAL, INITIAL, LOWER, MARK, UPPER, WORD
 from fstlm.text.vocabulary import UNK
-
-
-class Weights(NamedTuple):
-    """The scalars that `tune` fits. Costs are in nats; a higher one makes its case rarer.
-
-    Attributes:
-        channel: Multiplies the channel's costs.
-        error: The cost of correcting any word.
-        real_word: Added when the typed word is one that could be suggested.
-        rare_word: The cost of keeping a known word that could not.
-        unknown: The cost of keeping an unknown word in lower case.
-        name: The same with a capital in mid-sentence, or in capitals.
-        repeated_name: Taken off that when the passage has the name again.
-        repeated_word: The same for a word in lower case.
-        habit: How far the passage's other mistakes move `error`; 1 is Bayes' rule.
-    """
-
-    channel: float = 1.0
-    error: float = 3.0
-    real_word: float = 3.0
-    rare_word: float = 0.0
-    unknown: float = 2.0
-    name: float = -2.0
-    repeated_name: float = 6.0
-    repeated_word: float = 1.0
-    habit: float = 1.0
-
-
-AS_GIVEN = Weights(error=0.0, real_word=0.0, habit=0.0)
-"""For a channel whose costs are all of P(typed | intended), as a user's transducer's are."""
 
 KEPT = -1
 """The entry of a span that leaves its token as it is."""
 
 COMMON, RARE, UNKNOWN = range(3)
-FORM = np.dtype([("entry", "i4"), ("prior", "f4"), ("standing", "i4")])
-"""A distinct folded token."""
+FORM = np.dtype([("entry", "i4"), ("prior", "f4"), ("standing", "i4"), ("offset", "i4")])
+"""A distinct folded token, and where it is spelled."""
 
-_ERROR_RATE, _EVIDENCE, _CLEANEST = 0.01, 30.0, 0.25
+_ERROR_RATE, _EVIDENCE, _CLEANEST = 0.01, 15.0, 0.15
 """A passage's error rate has a beta prior with this mean, worth so many words. It is never taken
 to be less than this share of the mean."""
 
+_PLAINLY_WRONG = 3.5
+"""A word counts as half a mistake when, without context, a correction is cheaper by this much."""
+
+_SEVERITY, _ONE_EDIT = 0.2, 5.0
 _CAPITALS, _DEAREST_CASE, _LOWERED_NAME = 2.0, 2.5, 0.05
+_ACRONYM, _ACRONYM_LETTERS = 10.0, 4
 
 
 class Draft(NamedTuple):
@@ -68,6 +45,7 @@ class Draft(NamedTuple):
     numbers: Array
     """The form of each token."""
     forms: Array
+    spellings: Array
     starts: Array
     """The position at which each token starts, and the last ends."""
     spans: Array
@@ -75,14 +53,32 @@ class Draft(NamedTuple):
     """The channel's state between tokens."""
 
 
+class Knowledge(NamedTuple):
+    """What the weights are applied to."""
+
+    entries: Entries
+    spellings: Array
+    offsets: Array
+    affixes: Parts
+    unigrams: Array
+    """What G charges for each label without context."""
+
+
 class _Work(NamedTuple):
+    spans: Array
+    labels: Array
+    severities: Array
+    """For each span, how much a careless writer's habits bear on it."""
     owners: Array
     """The token at each position."""
     keep: Array
     """For each token, the cost without context of keeping it, and of its best correction."""
     change: Array
+    copying: Array
+    """What the channel charges for typing each token as it is, if the search says."""
     shift: Array
     repeats: Array
+    """For each form, how often the passage has it, and has it with a telling capital."""
 
 
 @inline
@@ -96,55 +92,60 @@ def _case_cost(shape: int, capital: float) -> float:
 
 
 @inline
-def _keep(draft: Draft, entries: Entries, weights: Weights, work: _Work, index: int) -> float:
+def _share(known: Knowledge, label: int, entry: int, prior: float) -> float:
+    return prior - known.unigrams[UNK] if label == UNK else known.entries.shares[entry]
+
+
+@inline
+def _keeping(draft: Draft, known: Knowledge, weights: Weights, work: _Work, index: int) -> float:
     """What keeping a word costs beyond its prior."""
-    token, number = draft.tokens[index], draft.numbers[index]
-    form, cost = draft.forms[number], 0.0
-    if form.standing != UNKNOWN:
-        # Any word can be someone's name.
-        cost = min(_case_cost(token.shape, entries.capitals[form.entry]), _DEAREST_CASE)
+    tokens, number = draft.tokens, draft.numbers[index]
+    shape, form = tokens[index].shape, draft.forms[number]
+    if form.standing == UNKNOWN:
+        cost = (weights.strangeness - 1) * (form.prior - LIKELIEST)
+        lower, named = weights.unknown, weights.name
+    else:  # Any word can be someone's name.
+        cost = min(_case_cost(shape, known.entries.capitals[form.entry]), _DEAREST_CASE)
+        lower, named = weights.rare_word, 0.0
+    if shape == UPPER and tokens[index].end - tokens[index].start <= _ACRONYM_LETTERS:
+        shouted = (index > 0 and tokens[index - 1].shape == UPPER) or tokens[
+            index + 1
+        ].shape == UPPER
+        cost -= _ACRONYM * (not shouted)
     if form.standing == COMMON:
         return cost
-    lower = weights.unknown if form.standing == UNKNOWN else weights.rare_word
-    named = weights.name if form.standing == UNKNOWN else min(weights.name, 0.0) / 2
-    cost += (
-        lower if token.shape == LOWER else (lower + named) / 2 if token.shape == INITIAL else named
-    )
-    if token.shape != LOWER and work.repeats[number, 1] > (token.shape != INITIAL):
+    cost += lower if shape == LOWER else (lower + named) / 2 if shape == INITIAL else named
+    if shape != LOWER and work.repeats[number, 1] > (shape != INITIAL):
         return cost - weights.repeated_name
     return cost - weights.repeated_word * math.log(work.repeats[number, 0])
 
 
 @inline
-def _keep_arcs(
-    draft: Draft,
-    entries: Entries,
-    unigrams: Array,
-    weights: Weights,
-    work: _Work,
-    out: Array,
-    labels: Array,
-) -> None:
+def _passage_end(tokens: Array, first: int) -> int:
+    stop = first
+    while stop < len(tokens) and tokens[stop].passage == tokens[first].passage:
+        stop += 1
+    return stop
+
+
+@inline
+def _keep_arcs(draft: Draft, known: Knowledge, weights: Weights, work: _Work) -> None:
     tokens, first = draft.tokens, 0
     while first < len(tokens):
-        stop = first
-        while stop < len(tokens) and tokens[stop].passage == tokens[first].passage:
-            work.repeats[draft.numbers[stop], 0] += 1
-            work.repeats[draft.numbers[stop], 1] += tokens[stop].shape >= CAPITAL
-            stop += 1
+        stop = _passage_end(tokens, first)
         for i in range(first, stop):
-            form, arc = draft.forms[draft.numbers[i]], out[i]
+            work.repeats[draft.numbers[i], 0] += 1
+            work.repeats[draft.numbers[i], 1] += tokens[i].shape >= CAPITAL
+        for i in range(first, stop):
+            form, arc = draft.forms[draft.numbers[i]], work.spans[i]
             arc.start, arc.end, arc.entry = draft.starts[i], draft.starts[i + 1], KEPT
             arc.before, arc.after, arc.cost = draft.home, draft.home, 0.0
-            labels[i] = UNK if form.standing == UNKNOWN else entries.labels[form.entry]
+            label = UNK if form.standing == UNKNOWN else known.entries.labels[form.entry]
             if tokens[i].kind == WORD:
-                share = (
-                    form.prior - unigrams[UNK] if labels[i] == UNK else entries.shares[form.entry]
-                )
-                arc.cost = share + _keep(draft, entries, weights, work, i)
-            work.keep[i], work.change[i] = arc.cost + unigrams[labels[i]], np.inf
-            if tokens[i].kind == MARK and labels[i] == UNK:
-                labels[i] = EPSILON
+                arc.cost = _share(known, label, form.entry, form.prior)
+                arc.cost += _keeping(draft, known, weights, work, i)
+            work.keep[i] = arc.cost + known.unigrams[label]
+            work.labels[i] = EPSILON if tokens[i].kind == MARK and label == UNK else label
             for position in range(arc.start, arc.end):
                 work.owners[position] = i
         for i in range(first, stop):
@@ -153,16 +154,32 @@ def _keep_arcs(
 
 
 @inline
+def _correcting(draft: Draft, known: Knowledge, weights: Weights, work: _Work, span: Any) -> float:
+    """What a correction costs beyond the channel and its word's prior."""
+    index, capital = work.owners[span.start], known.entries.capitals[span.entry]
+    if span.start > draft.starts[index]:
+        return _case_cost(LOWER, capital)
+    shape, form = draft.tokens[index].shape, draft.forms[draft.numbers[index]]
+    cost = weights.error + _case_cost(shape, capital)
+    cost += weights.other_name * capital * (shape == CAPITAL)
+    if span.end == draft.starts[index + 1]:
+        intended = known.offsets[span.entry]
+        if is_inflection(known.affixes, draft.spellings, form.offset, known.spellings, intended):
+            cost += weights.inflection
+    last = draft.forms[draft.numbers[work.owners[span.end - 1]]]
+    return cost + weights.real_word * (form.standing == COMMON and last.standing == COMMON)
+
+
+@inline
 def _habits(tokens: Array, weights: Weights, work: _Work) -> None:
     """What each token's corrections cost more, given how many other words look wrong."""
     first = 0
     while first < len(tokens):
-        stop, words, wrong = first, 0, 0.0
-        while stop < len(tokens) and tokens[stop].passage == tokens[first].passage:
-            odds = work.keep[stop] - work.change[stop]
-            work.shift[stop] = 1 / (1 + math.exp(2 - odds)) if odds > -2 else 0.0
-            words, wrong = words + (tokens[stop].kind == WORD), wrong + work.shift[stop]
-            stop += 1
+        stop, words, wrong = _passage_end(tokens, first), 0, 0.0
+        for i in range(first, stop):
+            odds = work.keep[i] - work.change[i] - _PLAINLY_WRONG
+            work.shift[i] = 1 / (1 + math.exp(-odds)) if odds > -4 else 0.0
+            words, wrong = words + (tokens[i].kind == WORD), wrong + work.shift[i]
         for i in range(first, stop):
             rate = (wrong - work.shift[i] + _ERROR_RATE * _EVIDENCE) / (words + _EVIDENCE)
             work.shift[i] = -weights.habit * math.log(max(rate / _ERROR_RATE, _CLEANEST))
@@ -170,75 +187,62 @@ def _habits(tokens: Array, weights: Weights, work: _Work) -> None:
 
 
 @kernel
-def _weigh(
-    draft: Draft,
-    entries: Entries,
-    unigrams: Array,
-    weights: Weights,
-    margin: float,
-    work: _Work,
-    result: tuple[Array, Array],
-) -> int:
-    out, labels = result
-    _keep_arcs(draft, entries, unigrams, weights, work, out, labels)
-    count = len(draft.tokens)
+def _weigh(draft: Draft, known: Knowledge, weights: Weights, margin: float, work: _Work) -> int:
+    _keep_arcs(draft, known, weights, work)
+    out, labels, count = work.spans, work.labels, len(draft.tokens)
     for span in draft.spans:
-        index, label = work.owners[span.start], entries.labels[span.entry]
-        form, cost = draft.forms[draft.numbers[index]], weights.channel * span.cost
-        opens = span.start == draft.starts[index]
-        whole = opens and span.end == draft.starts[index + 1]
+        index, label = work.owners[span.start], known.entries.labels[span.entry]
+        whole = span.start == draft.starts[index] and span.end == draft.starts[index + 1]
+        cost, form = weights.channel * span.cost, draft.forms[draft.numbers[index]]
         if whole and span.entry == form.entry and span.before == span.after == draft.home:
-            out[index].cost += cost
+            work.copying[index] = min(work.copying[index], cost)
             continue
-        prior = entries.priors[span.entry]
-        cost += prior - unigrams[UNK] if label == UNK else entries.shares[span.entry]
-        shape = draft.tokens[index].shape if opens else LOWER
-        cost += _case_cost(shape, entries.capitals[span.entry])
-        if opens:
-            last = draft.forms[draft.numbers[work.owners[span.end - 1]]]
-            real = form.standing == COMMON and last.standing == COMMON
-            cost += weights.error + weights.real_word * real
+        cost += _share(known, label, span.entry, known.entries.priors[span.entry])
+        cost += _correcting(draft, known, weights, work, span)
         if whole:
-            work.change[index] = min(work.change[index], cost + unigrams[label])
+            work.change[index] = min(work.change[index], cost + known.unigrams[label])
         out[count], labels[count] = span, label
         out[count].cost = cost
+        # Careless writers make worse mistakes as well as more, but those seldom give real words.
+        worse = _SEVERITY * (span.cost - _ONE_EDIT)
+        worse = min(worse, 0.0) if form.standing == COMMON else worse
+        work.severities[count] = (span.start == draft.starts[index]) + worse
         count += 1
+    for i in range(len(draft.tokens)):
+        out[i].cost += work.copying[i] if work.copying[i] < np.inf else 0.0
     _habits(draft.tokens, weights, work)
     kept = len(draft.tokens)
     for i in range(len(draft.tokens), count):
         arc = out[i]
         index = work.owners[arc.start]
-        if arc.start == draft.starts[index]:
-            arc.cost += work.shift[index]
-            best = min(work.keep[index], work.change[index] + work.shift[index])
-            if (
-                arc.end == draft.starts[index + 1]
-                and arc.cost + unigrams[labels[i]] > best + margin
-            ):
-                continue
-        out[kept], labels[kept] = arc, labels[i]
-        kept += 1
+        hopeless = arc.cost + known.unigrams[labels[i]] - min(work.keep[index], work.change[index])
+        whole = arc.start == draft.starts[index] and arc.end == draft.starts[index + 1]
+        shift = work.shift[index] * max(work.severities[i], 0.0)
+        if not whole or hopeless + shift * (work.keep[index] < work.change[index]) <= margin:
+            arc.cost += shift
+            out[kept], labels[kept] = arc, labels[i]
+            kept += 1
     return kept
 
 
-def weigh(
-    draft: Draft, entries: Entries, unigrams: Array, weights: Weights, margin: float
-) -> tuple[Array, Array]:
+def weigh(draft: Draft, known: Knowledge, weights: Weights, margin: float) -> tuple[Array, Array]:
     """The lattice's spans and their labels. Span i keeps token i; corrections follow.
 
     Args:
-        unigrams: What G charges for each label without context.
         margin: A correction is dropped if context would have to make up more than this.
     """
     size = len(draft.tokens) + len(draft.spans)
-    out, labels = np.empty(size, SPAN), np.empty(size, np.int32)
-    keep, change, shift = np.empty((3, len(draft.tokens)))
+    keep, change, copying, shift = np.full((4, len(draft.tokens)), np.inf)
     work = _Work(
+        np.empty(size, SPAN),
+        np.empty(size, np.int32),
+        np.empty(size),
         np.empty(draft.starts[-1], np.int32),
         keep,
         change,
+        copying,
         shift,
         np.zeros((len(draft.forms), 2), np.int32),
     )
-    count = _weigh(draft, entries, unigrams, weights, margin, work, (out, labels))
-    return out[:count], labels[:count]
+    count = _weigh(draft, known, Weights(*map(float, weights)), margin, work)
+    return work.spans[:count], work.labels[:count]

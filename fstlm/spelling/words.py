@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fstlm import limits
 from fstlm.decode.lexicon import narrowed, widened
 from fstlm.jit import Array
 from fstlm.lm.model import LanguageModel
@@ -138,11 +139,13 @@ def _entries(labels: Array, *numbers: Array) -> Entries:
 
 
 def is_correctable(texts: list[str]) -> list[bool]:
-    """Whether each text is one word of the kind that a corrector changes and suggests."""
+    """Whether each text is one word, made of letters, and short enough to be suggested."""
     tokens = prose.scan([prose.fold(text) for text in texts]).tokens
+    is_word = (tokens["kind"] <= prose.FIXED) & (
+        tokens["end"] - tokens["start"] <= limits.WORD_CHARS
+    )
     sizes = np.bincount(tokens["passage"], minlength=len(texts))
-    words = np.bincount(tokens["passage"], tokens["kind"] == prose.WORD, minlength=len(texts))
-    return ((sizes == 2) & (words == 1)).tolist()
+    return ((sizes == 2) & (np.bincount(tokens["passage"], is_word, len(texts)) == 1)).tolist()
 
 
 def unigram_costs(lm: LanguageModel) -> Array:

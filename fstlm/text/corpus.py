@@ -4,12 +4,14 @@ import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from fstlm import workspace
 from fstlm.errors import FstlmError
-from fstlm.files import StrPath, read_blocks
+from fstlm.files import STANDARD_INPUT, StrPath, read_blocks
 from fstlm.jit import Array
 from fstlm.parallel import ordered_map
 from fstlm.text.tokenizers import Tokenizer
@@ -17,8 +19,8 @@ from fstlm.text.vocabulary import (
     END_OF_LINE,
     SPECIALS,
     UNK,
-    Interned,
     Vocabulary,
+    count_numbers,
     frame,
     intern,
 )
@@ -26,7 +28,7 @@ from fstlm.text.vocabulary import (
 Text = StrPath | Iterable[str | os.PathLike[str] | Sequence[str]]
 """A file's path, or an iterable of sentences (strings or lists of tokens) and `Path` objects."""
 
-_SENTENCES_A_BLOCK = 1 << 14
+_SENTENCES_A_BLOCK, _TALLIES_KEPT = 1 << 14, 64
 
 
 def join_lines(sentences: Sequence[str]) -> str:
@@ -58,6 +60,15 @@ def text_blocks(text: Text, encoding: str = "utf-8") -> Iterator[str]:
         yield join_lines(sentences)
 
 
+def files_of(text: Text) -> list[Path]:
+    """A corpus as absolute paths, which the workers of a cluster can open."""
+    items = [Path(text)] if isinstance(text, str | os.PathLike) else list(text)
+    paths = [Path(item) for item in items if isinstance(item, os.PathLike)]
+    if len(paths) < len(items) or Path(STANDARD_INPUT) in paths:
+        raise FstlmError("a cluster reads files; give Path objects that every worker can open")
+    return [path.absolute() for path in paths]
+
+
 def tokenize(block: str, tokenizer: Tokenizer, *, compose: bool = True) -> bytes:
     """Lines as UTF-8 tokens. Composing makes `é` one character however it was typed."""
     if compose and not block.isascii():
@@ -83,6 +94,42 @@ class Corpus(NamedTuple):
     tokenizer: Tokenizer
 
 
+class Tally(NamedTuple):
+    """The words of some text in order of first appearance, as lines, and how often each occurs."""
+
+    words: bytes
+    counts: Array
+
+
+def tally_block(block: str, tokenizer: Tokenizer) -> tuple[Tally, Array]:
+    """Also returns each token's number among the block's own words."""
+    found = intern(tokenize(block, tokenizer))
+    return Tally(found.words, count_numbers(found.numbers, found.words.count(b"\n"))), found.numbers
+
+
+def merged(tallies: Sequence[Tally]) -> Tally:
+    found = intern(b"".join(tally.words for tally in tallies))
+    counts = np.zeros(found.words.count(b"\n"), np.int64)
+    np.add.at(
+        counts, found.numbers[::2], np.concatenate([counts[:0], *(t.counts for t in tallies)])
+    )
+    return Tally(found.words, counts)
+
+
+def choose_vocabulary(tally: Tally, min_count: int, listed: Iterable[str] | None) -> Vocabulary:
+    """Commonest first, and ties by first appearance. A given list is kept whole, seen or not."""
+    if listed is None:
+        seen = Vocabulary(tally.words)
+    else:
+        seen = Vocabulary(unicodedata.normalize("NFC", word) for word in listed)
+    counts = np.zeros(len(seen), np.int64)
+    np.add.at(counts, np.maximum(seen.look_up(tally.words)[::2], UNK), tally.counts)
+    if not counts[UNK] + counts[len(SPECIALS) :].sum():
+        raise FstlmError("the corpus has no words; give text with a sentence on each line")
+    ranked = np.argsort(-counts[len(SPECIALS) :], kind="stable") + len(SPECIALS)
+    return seen.select(ranked[counts[ranked] >= min_count] if listed is None else ranked)
+
+
 def read_corpus(
     text: Text,
     tokenizer: Tokenizer,
@@ -91,38 +138,31 @@ def read_corpus(
     vocabulary: Iterable[str] | None = None,
     encoding: str = "utf-8",
 ) -> Corpus:
-    """Tokenise a corpus and number its words, commonest first, ties by first appearance.
+    """Tokenise a corpus and number its words, commonest first.
 
     Blank lines are skipped. Words seen fewer than `min_count` times, or outside a given
-    `vocabulary`, become `<unk>`. A given vocabulary is kept whole, seen or not.
+    `vocabulary`, become `<unk>`.
     """
 
-    def read(block: str) -> tuple[Interned, Array]:
-        found = intern(tokenize(block, tokenizer))
-        return found, np.bincount(found.numbers - END_OF_LINE)[1:]
+    def read(block: str) -> tuple[Tally, Array, Array]:
+        tally, numbers = tally_block(block, tokenizer)
+        return tally, workspace.copy(np.frombuffer(tally.words, np.uint8)), workspace.copy(numbers)
 
-    blocks = list(ordered_map(read, text_blocks(text, encoding)))
-    if vocabulary is None:
-        seen = Vocabulary(b"".join(found.words for found, _ in blocks))
-    else:
-        seen = Vocabulary(unicodedata.normalize("NFC", word) for word in vocabulary)
-    numberings = [np.maximum(seen.look_up(found.words)[::2], UNK) for found, _ in blocks]
-    counts = np.zeros(len(seen), np.int64)
-    for numbering, (_, block_counts) in zip(numberings, blocks, strict=True):
-        np.add.at(counts, numbering, block_counts)
+    blocks, tallies, most = [], list[Tally](), 0
+    for tally, words, numbers in ordered_map(read, text_blocks(text, encoding)):
+        blocks.append((words, numbers))
+        most += 2 * len(numbers) - int(tally.counts.sum())  # A line end becomes two markers.
+        tallies = [*tallies, tally] if len(tallies) < _TALLIES_KEPT else [merged([*tallies, tally])]
+    kept = choose_vocabulary(merged(tallies), min_count, vocabulary)
 
-    ranked = np.argsort(-counts[len(SPECIALS) :], kind="stable") + len(SPECIALS)
-    if vocabulary is None:
-        ranked = ranked[counts[ranked] >= min_count]
-    kept = seen.select(ranked)
-    ranks = kept.numbers(seen)
-
-    def renumber(index: int) -> Array:
+    def renumber(words: Array, numbers: Array) -> Array:
         # END_OF_LINE is -1, so it picks the last item.
-        table = np.append(ranks[numberings[index]], np.int32(END_OF_LINE))
-        return frame(table[blocks[index][0].numbers])
+        return frame(
+            np.append(kept.look_up(words.tobytes())[::2], np.int32(END_OF_LINE)).take(numbers)
+        )
 
-    streams = list(ordered_map(renumber, range(len(blocks))))
-    if not any(map(len, streams)):
-        raise FstlmError("the corpus has no words; give text with a sentence on each line")
-    return Corpus(np.concatenate(streams), kept, tokenizer)
+    tokens, size = workspace.zeros(most, np.int32), 0
+    for stream in ordered_map(lambda block: renumber(*block), blocks):
+        tokens[size : size + len(stream)] = stream
+        size += len(stream)
+    return Corpus(tokens[:size], kept, tokenizer)

@@ -98,6 +98,12 @@ class _Text(NamedTuple):
 
 
 @inline
+def _is_vowel(code: int) -> bool:
+    """Letters outside ASCII get the benefit of the doubt."""
+    return code > 127 or _VOWELS >> (code & 31) & 1 == 1
+
+
+@inline
 def _is_code(text: _Text, start: int, stop: int) -> bool:
     """Whether a chunk has a sign that prose does not, or punctuation where prose has none."""
     codes, classes = text
@@ -142,7 +148,9 @@ def _word_at(text: _Text, start: int) -> tuple[int, int, int]:
     while classes[before] in (_BLANK, _NEWLINE):
         before -= 1
     broken |= before < start - 1 and classes[before] == _HYPHEN and classes[before - 1] <= _ACCENT
-    odd = humped or (big > 1 and small > 0) or (big == 1 and at - start == 1)
+    # A lone letter is a label or a variable more often than a slip. `a` may start a split word.
+    lone = at - start == 1 and (big == 1 or classes[at] != _BLANK or not _is_vowel(codes[start]))
+    odd = humped or lone or (big > 1 and small > 0)
     if digits:
         return at, NUMBER, shape
     return at, FIXED if odd or broken or at - start > limits.WORD_CHARS else WORD, shape
@@ -153,7 +161,7 @@ def _is_abbreviation(text: _Text, start: int, end: int) -> bool:
     """An initial, or a short word without a vowel: Mr, Dr, St, vs."""
     vowels = 0
     for at in range(start, end):
-        vowels += text.codes[at] > 127 or _VOWELS >> (text.codes[at] & 31) & 1
+        vowels += _is_vowel(text.codes[at])
     return end - start <= 3 and (vowels == 0 or (end - start == 1 and text.classes[start] == _BIG))
 
 
@@ -191,7 +199,9 @@ def _scan(text: _Text, tokens: Array) -> int:
             while code_end > at and _APOSTROPHE <= classes[code_end - 1] <= _OTHER:
                 code_end -= 1
             bullet = kind == _HYPHEN or codes[at] in (_HASH, _STAR, _PLUS)
-            if newlines and bullet and codes[chunk_end - 1] == codes[at]:
+            for i in range(at, chunk_end):
+                bullet &= codes[i] == codes[at]
+            if newlines and bullet:
                 count = _add(tokens, count, start, start, passage, END)
                 at, opening, heading, newlines = chunk_end, True, codes[at] == _HASH, 0
                 continue

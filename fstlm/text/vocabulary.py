@@ -9,7 +9,7 @@ import numpy as np
 
 from fstlm import limits
 from fstlm.errors import FstlmError
-from fstlm.jit import Array, frozen, inline, kernel, prefetch, scratch
+from fstlm.jit import Array, frozen, inline, kernel, prefetch, scratch, u64
 from fstlm.store import Part, expect
 from fstlm.text.scanning import (
     NEWLINE,
@@ -76,13 +76,26 @@ def _intern_with_table(text: Array, expected: int) -> tuple[Interned, Array]:
         slots = empty_slots(expected)
         count, used = _intern(text, slots, numbers, words)
         if count >= 0:
-            return Interned(numbers[:count].copy(), words[:used].tobytes()), slots
+            return Interned(numbers[:count], words[:used].tobytes()), slots
         expected *= 4
 
 
 def intern(data: bytes) -> Interned:
     """Number the white-space-separated tokens of UTF-8 text by first appearance."""
-    return _intern_with_table(padded(data), len(data) // 40 + 16)[0]
+    return _intern_with_table(padded(data), len(data) // 100 + 16)[0]
+
+
+@kernel
+def _count(numbers: Array, counts: Array) -> None:
+    for number in numbers:
+        counts[u64(number - END_OF_LINE)] += 1
+
+
+def count_numbers(numbers: Array, size: int) -> Array:
+    """How often each of `size` word numbers occurs. Unlike `np.bincount`, it releases the GIL."""
+    counts = np.zeros(size + 1, np.int64)
+    _count(frozen(numbers), counts)
+    return counts[1:]
 
 
 @inline
@@ -91,8 +104,8 @@ def number_of(slots: Array, spellings: Array, key: int, text: Array, start: int,
     return slots[slot + 1] & NUMBER_MASK if slots[slot] else MISSING
 
 
-@kernel
-def _look_up(text: Array, slots: Array, spellings: Array, numbers: Array) -> int:
+@inline
+def look_up_into(text: Array, slots: Array, spellings: Array, numbers: Array) -> int:
     """Tokens are found a batch ahead of their look-ups, so that cache misses overlap."""
     starts, ends = scratch(_BATCH, np.int64), scratch(_BATCH, np.int64)
     keys, places = scratch(_BATCH, np.int64), scratch(_BATCH, np.int64)
@@ -115,6 +128,11 @@ def _look_up(text: Array, slots: Array, spellings: Array, numbers: Array) -> int
         for i in range(size):
             numbers[places[i]] = number_of(slots, spellings, keys[i], text, starts[i], ends[i])
     return count
+
+
+@kernel
+def _look_up(text: Array, slots: Array, spellings: Array, numbers: Array) -> int:
+    return look_up_into(text, slots, spellings, numbers)
 
 
 @kernel
@@ -205,6 +223,9 @@ class Vocabulary(Sequence[str]):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Vocabulary) and np.array_equal(self.spellings, other.spellings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Vocabulary, (self.lines,)
 
     def __repr__(self) -> str:
         return f"<Vocabulary of {len(self):,} words>"

@@ -11,15 +11,17 @@ from fstlm.spelling.corrector import Corrector
 from fstlm.spelling.speller import Speller
 from fstlm.spelling.survey import Survey, survey
 from fstlm.spelling.unknown import UnknownWords
-from fstlm.spelling.weighing import Weights
+from fstlm.spelling.weights import Weights
 from fstlm.spelling.words import Word
 from fstlm.text.prose import NUMBER_WORD, fold
 from fstlm.text.vocabulary import Vocabulary
 from recipes.english import ingredients, mistakes, sphinx, texts, word_lists
 
-WEIGHTS = Weights()
+WEIGHTS = Weights(channel=1.25, other_name=4.5, rare_word=2.25, unknown=2.0, strangeness=0.85)
+"""Set on the development sets and clean text that docs/correcting.md reports."""
+
 BASE_SHARE = 0.55
-NGRAMS = 5_500_000
+NGRAMS = 5_000_000
 MARKS = [",", ";", ":", "(", ")", "—", "-", NUMBER_WORD]
 TOKENS = 65_000
 """Few enough for a word to take two bytes."""
@@ -78,6 +80,7 @@ def main() -> None:
     sources = [*ingredients.PYPI, ingredients.NPM, *ingredients.DEBIAN, ingredients.CONDA]
     speller = replace(speller, provenance={"recipe": "recipes/english", "sources": sources})
     Corrector.of(speller.with_stored(STORED_WORDS), WEIGHTS).save(arguments.output)
+    arguments.output.with_name("LICENSES.txt").write_text(found.licences(), "utf-8")
 
 
 if __name__ == "__main__":

@@ -27,6 +27,18 @@ class Ingredients:
     debian: Path
     nltk: Path
 
+    def licences(self) -> str:
+        """The notices that the packages' licences ask to be passed on."""
+        paths = {
+            "pocketsphinx": next(self.python.glob("pocketsphinx-*/licenses/LICENSE")),
+            "Its US English model": self.python / "pocketsphinx/model/en-us/en-us/README",
+            "Chit-Chat Dataset": next(self.python.glob("chitchat_dataset-*/LICENSE")),
+            "SCOWL": self.debian / "doc/scowl/copyright",
+            "WordNet": self.debian / "doc/wordnet-base/copyright",
+            "PostgreSQL": self.debian / "doc/postgresql-doc-15/copyright",
+        }
+        return "".join(f"{name}\n{'=' * 79}\n{p.read_text('utf-8')}\n" for name, p in paths.items())
+
 
 def _run(*command: str | Path, folder: Path) -> None:
     if shutil.which(command[0]) is None:

@@ -15,8 +15,9 @@ from fstlm.channel.learning import learn_rules
 from fstlm.spelling.words import Word
 from recipes.english.ingredients import Ingredients
 
-BY_EAR = 3.0
-HOMOPHONE, CONFUSION, APOSTROPHE = 1.5, 1.5, 1.0
+BY_EAR = 1.0
+CONFUSED = 0.3
+"""The cost of writing one whole word for another that it is known to be taken for."""
 
 _COMMON = 12.5
 """Only words with a prior below this are taken for their homophones."""
@@ -50,33 +51,32 @@ def pronunciations(found: Ingredients) -> dict[str, list[str]]:
     }
 
 
-def _weighted(examples: list[tuple[str, str]], priors: list[float]) -> list[tuple[str, str, float]]:
-    """By the square root of frequency, so that common words do not drown the rest."""
-    weights = np.exp(-np.maximum(priors, 8) / 2)
-    return [
-        (*pair, w) for pair, w in zip(examples, (weights / weights.mean()).tolist(), strict=True)
-    ]
+def _weighted(examples: list[tuple[str, str, float]]) -> list[tuple[str, str, float]]:
+    """From priors to the square root of frequency, so that common words do not drown the rest."""
+    weights = np.exp(-np.maximum([prior for _, _, prior in examples], 8) / 2)
+    scaled = zip(examples, (weights / weights.mean()).tolist(), strict=True)
+    return [(typed, intended, weight) for (typed, intended, _), weight in scaled]
 
 
 def _whole_words(
     words: Mapping[str, Word], spoken: Mapping[str, list[str]]
-) -> Iterator[tuple[str, str, float]]:
-    """(intended, typed, cost) for words that are taken for one another."""
+) -> Iterator[tuple[str, str]]:
+    """(intended, typed) for words that are taken for one another."""
     alike: dict[str, set[str]] = defaultdict(set)
     for key, word in words.items():
         if word.prior < _COMMON and word.capital < 0.5:
             for said in spoken.get(key, ())[:2]:
                 alike[said].add(key)
         if "'" in key and not key.endswith("'s"):
-            yield key, key.replace("'", ""), APOSTROPHE
+            yield key, key.replace("'", "")
     for group in alike.values():
         for a, b in permutations(sorted(group), 2):
             # A plural and a possessive differ in grammar, which a trigram judges badly.
             if words[a].token != words[b].token and a.replace("'", "") != b.replace("'", ""):
-                yield a, b, HOMOPHONE
+                yield a, b
     for line in (Path(__file__).parent / "confusions.txt").read_text("utf-8").splitlines():
         if not line.startswith("#"):
-            yield from ((a, b, CONFUSION) for a, b in permutations(line.split(), 2))
+            yield from permutations(line.split(), 2)
 
 
 def channel(
@@ -88,13 +88,18 @@ def channel(
         for t, i in misspellings
         if i in words and t.replace("'", "").isalpha() and t.isascii()
     ]
-    examples = _weighted(usable, [words[intended].prior for _, intended in usable])
+    examples = _weighted([(typed, word, words[word].prior) for typed, word in usable])
     model = EditModel.learn(usable, [weight for _, _, weight in examples])
 
+    # Sounds are spelled as right words spell them, and now and then as wrong ones do.
     plain = [key for key, word in words.items() if word.capital < 0.5 and key.isalpha()]
-    heard = [(key, said) for key in plain for said in spoken.get(key, ())]
-    sounds = learn_rules(
-        _weighted(heard, [words[key].prior for key, _ in heard]), window=2, longest=4
-    )
-    whole = {(f" {a} ", f" {b} "): cost for a, b, cost in _whole_words(words, spoken)}
+    heard = [(key, said, words[key].prior) for key in plain for said in spoken.get(key, ())]
+    misheard = [
+        (typed, said, words[intended].prior + 1)
+        for typed, intended in usable
+        for said in spoken.get(intended, ())[:1]
+        if typed.isalpha()
+    ]
+    sounds = learn_rules(_weighted(heard + misheard[::2]), window=2, longest=4)
+    whole = {(f" {a} ", f" {b} "): CONFUSED for a, b in _whole_words(words, spoken)}
     return replace(model.with_rules(whole), sounds=sounds, by_ear=BY_EAR)

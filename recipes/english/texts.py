@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from recipes.english.ingredients import Ingredients
 
 _NOT_MODERN_PROSE = ("bible", "blake", "milton", "shakespeare", "whitman", "README")
-_CLITIC = re.compile(r" (n't|'(?:s|m|d|re|ve|ll))\b", re.IGNORECASE)
+_CLITIC = re.compile(r" (n['’]t|['’] ?(?:s|m|d|t|re|ve|ll))\b", re.IGNORECASE)
 
 
 def detokenized(line: str) -> str:
     """Undo the Penn Treebank's way of splitting words."""
-    line = _CLITIC.sub(r"\1", re.sub(r"``|''|`", '"', line))
+    line = _CLITIC.sub(lambda match: match[1].replace(" ", ""), re.sub(r"``|''|`", '"', line))
     line = re.sub(r"\b(gon|wan|got) (na|ta)\b", r"\1\2", line)
     return re.sub(r"(?<=[(\[$]) | (?=[,.;:!?)\]%])", "", line)
 

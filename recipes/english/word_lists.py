@@ -122,11 +122,18 @@ def words(
 ) -> Iterator[Word]:
     """Every word to know. Each is given its own token; the language model may not have it."""
     keys = sorted({*listed, *frequency})
+    bare = {key.replace("'", "") for key in keys if "'" in key and frequency.get(key, 0) > 1e-6}
     for key, fits in zip(keys, is_correctable(keys), strict=True):
         listing, seen = listed.get(key, _NOT_LISTED), frequency.get(key, 0.0)
         doubtful = listing.level > 70
         # Possessives that were never seen are left to the rule for affixes.
-        if not fits or (doubtful and key in typos) or (key.endswith("'s") and not seen):
+        unseen = key.endswith("'s") and not seen
+        if (
+            not fits
+            or unseen
+            or (doubtful and key in typos)
+            or (listing.level > 60 and key in bare)
+        ):
             continue
         by_level = math.exp(-15 - listing.level / 14) * (listing.level < UNLISTED)
         prior = -math.log(seen + by_level) + (listing.level == UNLISTED)

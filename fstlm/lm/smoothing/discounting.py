@@ -16,12 +16,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fstlm import workspace
 from fstlm.jit import Array, frozen, kernel, prefetch
 from fstlm.lm.counts import Counts
-from fstlm.lm.ngrams import Ngrams
+from fstlm.lm.ngrams import Ngrams, for_contexts
 from fstlm.lm.normalizing import normalize
 from fstlm.lm.table import Columns
-from fstlm.lm.tries import for_contexts, openings
+from fstlm.lm.tries import openings
 from fstlm.parallel import ordered_map
 from fstlm.text.vocabulary import BOS
 
@@ -70,7 +71,7 @@ def longest_counts(counts: Counts) -> list[Array]:
     """`event_counts` of n-grams that cannot be longer: the top order's, and those from `<s>`."""
     values = event_counts(counts)
     for order in range(1, counts.order):
-        longest, at = np.zeros(len(values[order]), np.int64), openings(counts.ngrams, order)
+        longest, at = workspace.zeros(len(values[order]), np.int64), openings(counts.ngrams, order)
         longest[at] = values[order][at]
         values[order] = longest
     return values
@@ -105,7 +106,7 @@ def _divide(first: Array, start: int, order: _Order, rule: Split, p: Array, gamm
 
 
 def _divide_order(first: Array, order: _Order, rule: Split) -> tuple[Array, Array]:
-    p, gamma = np.empty(len(order.counts), np.float32), np.empty(len(first) - 1, np.float32)
+    p, gamma = workspace.zeros(len(order.counts), "f4"), workspace.zeros(len(first) - 1, "f4")
     for_contexts(first, lambda part, at: _divide(part, at.start, order, rule, p, gamma[at]))
     return p, gamma
 

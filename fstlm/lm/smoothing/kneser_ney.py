@@ -8,6 +8,7 @@ number of distinct words seen before the n-gram. gamma(h) is the share that the 
 
 import numpy as np
 
+from fstlm import workspace
 from fstlm.jit import Array, kernel, prefetch
 from fstlm.lm.counts import Counts
 from fstlm.lm.smoothing.count_statistics import absolute_discounts
@@ -29,7 +30,7 @@ def continuation_counts(counts: Counts) -> list[Array]:
     ngrams.suffixes(top)  # Links each order to the one below before the threads ask for it.
 
     def adjust(order: int) -> Array:
-        adjusted, at = np.zeros(ngrams.sizes[order], np.int64), openings(ngrams, order)
+        adjusted, at = workspace.zeros(ngrams.sizes[order], np.int64), openings(ngrams, order)
         _count_left_neighbours(ngrams.suffixes(order + 1), adjusted)
         adjusted[at] = values[order][at]
         return adjusted

@@ -1,0 +1,33 @@
+import os
+import subprocess
+import sys
+
+CALLEE = "from fstlm.jit import inline\n@inline\ndef number(): return {}\n"
+CALLER = (
+    "from fstlm.jit import kernel\nfrom callee import number\n@kernel\ndef run(): return number()\n"
+)
+
+
+def answer(folder):
+    command = [sys.executable, "-B", "-c", "import caller; print(caller.run())"]
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(folder / "cache")}
+    return subprocess.check_output(command, cwd=folder, env=environment, text=True).strip()
+
+
+def test_a_stale_or_damaged_cache_is_not_believed(tmp_path):
+    (tmp_path / "caller.py").write_text(CALLER)
+    (tmp_path / "callee.py").write_text(CALLEE.format(1234567))
+    assert answer(tmp_path) == "1234567"
+    (tmp_path / "callee.py").write_text(CALLEE.format(7654321))
+    assert answer(tmp_path) == "7654321"
+
+    # The number is in the machine code, so this entry would still load, and give another answer.
+    right, wrong = (7654321).to_bytes(4, "little"), (1111111).to_bytes(4, "little")
+    entries = [path for path in tmp_path.rglob("*.nbc") if right in path.read_bytes()]
+    assert entries
+    for path in entries:
+        path.write_bytes(path.read_bytes().replace(right, wrong))
+    assert answer(tmp_path) == "7654321"
+    for path in tmp_path.rglob("*.nbi"):
+        path.write_bytes(path.read_bytes()[:40])
+    assert answer(tmp_path) == "7654321"
