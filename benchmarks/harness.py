@@ -45,18 +45,19 @@ class Job:
 
 
 def run(command: str, folder: Path) -> Run:
+    os.sync()  # So that no job pays for writing out what the one before it left.
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
-        shell = ["bash", "-eo", "pipefail", "-c", command]
-        child = subprocess.Popen(shell, cwd=folder, env=_ENVIRONMENT, stdout=log, stderr=log)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds, child.returncode = time.perf_counter() - start, status
+        # A direct child would inherit this process's peak memory, so GNU time stands between.
+        shell = ["time", "-f", "\n%M", "bash", "-eo", "pipefail", "-c", command]
+        status = subprocess.call(shell, cwd=folder, env=_ENVIRONMENT, stdout=log, stderr=log)
+        seconds = time.perf_counter() - start
         log.seek(0)
         output = log.read()
     if status:
         sys.exit(f"failed: {command}\n{output[-2000:].decode(errors='replace')}")
     own = _SELF_TIMED.search(output)
-    return Run(float(own[1]) if own else seconds, usage.ru_maxrss / 1024)
+    return Run(float(own[1]) if own else seconds, int(output.split()[-1]) / 1024)
 
 
 def _median(runs: Sequence[Run]) -> Run:

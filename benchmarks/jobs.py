@@ -19,7 +19,9 @@ _OPENGRM_METHODS = {
 }
 
 
-def _lmplz(millions: int, order: int, output: str, memory: str = "40%") -> str:
+def _lmplz(millions: int, order: int, output: str, memory: str = "") -> str:
+    """It is fastest with little more memory than it needs; its default is up to twice as slow."""
+    memory = memory or f"{max(millions // 10, 1)}G"
     return f"lmplz -o {order} -S {memory} -T . --discount_fallback < {millions}M.txt > {output}"
 
 

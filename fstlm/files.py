@@ -18,7 +18,7 @@ StrPath = str | os.PathLike[str]
 
 STANDARD_INPUT = "-"
 _COMPRESSIONS = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
-_BLOCK = 1 << 22
+_BLOCK = 1 << 21
 
 
 def suffix(path: StrPath) -> str:
@@ -90,33 +90,58 @@ def undecodable(path: StrPath, line: int, encoding: str) -> FstlmError:
     )
 
 
-def read_blocks(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
-    """Yield a text file as (number of the first line, a few megabytes of whole lines).
+def _whole_lines(raw: IO[bytes], path: StrPath, encoding: str) -> Iterator[bytes]:
+    """UTF-8, as far as the file is text at all."""
+    if text_codec(encoding) == "utf-8":
+        while block := raw.read(_BLOCK):
+            yield block + raw.readline(limits.LINE_CHARS)
+        return
+    stream = io.TextIOWrapper(raw, encoding, "surrogateescape")
+    try:
+        while text := stream.read(_BLOCK):
+            yield (text + stream.readline(limits.LINE_CHARS)).encode(errors="surrogatepass")
+    except UnicodeError as error:
+        raise undecodable(path, 1, encoding) from error
+    finally:
+        if not raw.closed:
+            stream.detach()
+
+
+def read_utf8(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, bytes]]:
+    """Yield a text file as (number of the first line, a few megabytes of whole lines, in UTF-8).
 
     The byte-order mark is dropped, and every line ends in a line feed.
     """
+    import numpy as np
+
     line = 1
     with open_binary(path) as raw, progress.task(f"Reading {describe(path)}") as advance:
-        stream = io.TextIOWrapper(raw, text_codec(encoding), "surrogateescape")
-        try:
-            while block := stream.read(_BLOCK):
-                block += stream.readline(limits.LINE_CHARS)
-                check_decoded(block, path, line, encoding)
-                if not block.endswith("\n"):
-                    if len(block) > limits.LINE_CHARS:
-                        raise FstlmError(
-                            f"{describe(path)} has a line of over {limits.LINE_CHARS:,} "
-                            "characters; put each sentence on a line of its own"
-                        )
-                    block += "\n"
-                yield line, block.removeprefix("\ufeff")
-                line += block.count("\n")
-                advance(len(block))
-        except UnicodeError as error:
-            raise undecodable(path, line, encoding) from error
-        finally:
-            if not raw.closed:
-                stream.detach()
+        for block in _whole_lines(raw, path, encoding):
+            if b"\r" in block:
+                block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            bad = block.find(b"\0")
+            try:
+                if not block.isascii():
+                    block[: bad if bad >= 0 else None].decode()
+            except UnicodeDecodeError as error:
+                bad = error.start
+            if bad >= 0:
+                raise undecodable(path, line + block.count(b"\n", 0, bad), encoding)
+            if not block.endswith(b"\n"):
+                if len(block) > limits.LINE_CHARS:
+                    raise FstlmError(
+                        f"{describe(path)} has a line of over {limits.LINE_CHARS:,} characters; "
+                        "put each sentence on a line of its own"
+                    )
+                block += b"\n"
+            yield line, block.removeprefix(codecs.BOM_UTF8)
+            line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            advance(len(block))
+
+
+def read_blocks(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
+    """`read_utf8`, decoded."""
+    return ((line, block.decode()) for line, block in read_utf8(path, encoding))
 
 
 def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:

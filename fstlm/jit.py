@@ -77,7 +77,8 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            compiled = super().load_overload(sig, target_context)
+            # Not `load_overload`, which first spends a tenth of a second preparing to compile.
+            compiled = self._load_overload(sig, target_context)
         except Exception:  # Unpickling a damaged entry can raise anything.
             compiled = None
             with contextlib.suppress(OSError):

@@ -10,7 +10,7 @@ import mmap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -35,6 +35,10 @@ _DTYPES = {
 _DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 
 
+def _nothing() -> None:
+    pass
+
+
 class Origin(NamedTuple):
     path: Path
     checksum: bytes
@@ -50,6 +54,8 @@ class Part:
     parts: dict[str, "Part"] = field(default_factory=dict)
     origin: "Origin | None" = None
     """For the root of a file that was opened."""
+    release: Callable[[], None] = _nothing
+    """Lets go of the file's pages that have been read so far. They come back when next used."""
 
     def array(self, name: str, dtype: DTypeLike, ndim: int = 1) -> NDArray[Any]:
         """An array that must have this type."""
@@ -143,6 +149,9 @@ def _parse(path: StrPath, data: memoryview) -> Part:
         arrays[name] = array.reshape(entry["shape"])
     root = _assemble(json.loads(about["root"]), "", arrays)
     root.origin = Origin(Path(path).resolve(), bytes(data[_CHECKSUM]))
+    if hasattr(mmap, "MADV_DONTNEED"):
+        root.release = partial(data.obj.madvise, mmap.MADV_DONTNEED)  # type: ignore[attr-defined]
+    root.release()
     return root
 
 

@@ -11,7 +11,6 @@ from fstlm.errors import FstlmError
 from fstlm.fst import bridge
 from fstlm.fst.labels import is_fst, machine_of, symbol_of
 from fstlm.fst.machine import Machine
-from fstlm.store import Part
 
 if TYPE_CHECKING:
     import pynini
@@ -38,9 +37,6 @@ class Channel(ABC):
             alphabet: The characters to cover, besides those that the channel itself names.
         """
         return bridge.to_pynini(self.machine(alphabet))
-
-    def to_part(self, alphabet: Iterable[str]) -> Part:
-        return self.machine(alphabet).to_part()
 
 
 class FixedChannel(Channel):

@@ -168,7 +168,7 @@ class EditModel(Channel):
                 rules[a, b] = floors.accent * (1 if b == base else 3)
         return self.with_rules({rule: c for rule, c in rules.items() if c < math.inf}).rules
 
-    def to_part(self, alphabet: Iterable[str]) -> Part:
+    def to_part(self) -> Part:
         arrays = {}
         for name, rules in (("rules", self.rules), ("sounds", self.sounds)):
             arrays[name] = np.frombuffer(json.dumps(list(rules)).encode(), np.uint8)

@@ -35,7 +35,7 @@ def convert(
     tokens: options.ModelTokens = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
-    """Write a model in another format: .fstlm, .arpa, .arpa.gz, .fst, .att, or a corrector's .far."""
+    """Write a model as .fstlm, .arpa, .arpa.gz, .fst or .att, or a corrector as .far."""
     if format in ("far", "folder") or (format is None and suffix(output) == ".far"):
         if (format != "folder") != (output.suffix.lower() == ".far") or symbols:
             raise FstlmError("only a FAR is named .far, and a corrector takes no --symbols")

@@ -90,7 +90,9 @@ class Lexicon:
         self, alphabet: Alphabet, shape: Sequence[Array], priors: Array, opaque: int = 0
     ) -> None:
         """`shape` is each node's letter, its numbers of children and entries, and the entries."""
-        letters, children, counts, entries = (column.astype(np.int32) for column in shape)
+        letters, children, counts, entries = (
+            column.astype(np.int32, copy=False) for column in shape
+        )
         self.alphabet, self._opaque = alphabet, opaque
         nodes = np.empty(len(letters) + 1, NODE)
         self.trie = Trie(nodes, letters, entries, np.maximum(priors, 0).astype(np.float32))

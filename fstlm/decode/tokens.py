@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import xxhash
 
 from fstlm.channel.channel import Channel
 from fstlm.decode import typed
@@ -21,6 +20,7 @@ from fstlm.decode.lexicon import Lexicon
 from fstlm.decode.readings import Readings, place, sift
 from fstlm.decode.search import search, starting_at
 from fstlm.fst.labels import SPACE, labels_of
+from fstlm.fst.machine import Machine
 from fstlm.jit import Array
 
 _NEWLINE = ord("\n")
@@ -70,23 +70,20 @@ class TokenSearch:
     The channel may start afresh after any space, so one that knows only single words will do.
     """
 
-    def __init__(
-        self, channel: Channel, lexicon: Lexicon, typed_symbols: Iterable[str] = ()
-    ) -> None:
-        self.lexicon = lexicon
-        symbols = [*lexicon.alphabet.symbols(), *typed_symbols]
-        symbols += "".join(keys for keys in _KEYBOARDS if not set(keys).isdisjoint(symbols))
-        self.symbols = list(dict.fromkeys(symbols))
-        self.machine = looped(channel.machine(self.symbols), SPACE)
-        arcs = self.machine.arcs
-        self._alphabet = lexicon.alphabet.extended(np.union1d(arcs["ilabel"], arcs["olabel"]))
+    def __init__(self, machine: Machine, lexicon: Lexicon) -> None:
+        """`machine` is a channel that returns to its start between words."""
+        self.machine, self.lexicon = machine, lexicon
+        labels = np.union1d(machine.arcs["ilabel"], machine.arcs["olabel"])
+        self._alphabet = lexicon.alphabet.extended(labels)
         self._space = int(self._alphabet.letters(np.array(SPACE)))
-        self.channel = invert(self.machine, self._alphabet)
+        self.channel = invert(machine, self._alphabet)
 
-    def layout(self) -> str:
-        """A hash of the channel's states and arcs, which stored readings refer to by number."""
-        columns = (self.machine.arcs[name].tobytes() for name in ("ilabel", "olabel", "target"))
-        return xxhash.xxh3_64_hexdigest(b"".join(columns))
+    @classmethod
+    def of(cls, channel: Channel, lexicon: Lexicon, symbols: Iterable[str] = ()) -> "TokenSearch":
+        """Compile a channel over the lexicon's letters, and any more that may be typed."""
+        listed = [*lexicon.alphabet.symbols(), *symbols]
+        listed += "".join(keys for keys in _KEYBOARDS if not set(keys).isdisjoint(listed))
+        return cls(looped(channel.machine(dict.fromkeys(listed)), SPACE), lexicon)
 
     def tokens(self, lines: str) -> Tokens:
         """From text in which a line feed follows each token."""

@@ -75,12 +75,20 @@ def advance_once(source: BackoffSource, state: int, word: int) -> tuple[float, i
     return advance(source, state, word)
 
 
+@kernel
+def _link_bigrams(table: Table, suffix: Array) -> None:
+    for node in range(table.starts[2], table.starts[3]):
+        suffix[node] = word_at(table, node) + 1
+
+
 def backoff_source(table: Table) -> BackoffSource:
     order, starts = len(table.starts) - 2, table.starts.tolist()
     suffix = np.zeros(starts[order], np.int32)
     if order > 2:
+        _link_bigrams(table, suffix)
+    if order > 3:
         ngrams = unpack(table, order - 1).ngrams
-        for k in range(2, order):
+        for k in range(3, order):
             links = ngrams.suffixes(k)
             expect(links.min(initial=0) >= 0, "an n-gram's suffix is missing")
             np.add(links, starts[k - 1], out=suffix[starts[k] : starts[k + 1]])

@@ -287,7 +287,7 @@ class Corrector:
         return self.suggest_batch([word], n)[0]
 
     def suggest_batch(self, words: Iterable[str], n: int = 5) -> list[list[str]]:
-        return suggestions.suggest(self._personal, self.weights, list(map(checked, words)), n)
+        return suggestions.suggest(self._personal, list(map(checked, words)), n)
 
     def nbest(self, text: str, n: int = 5) -> list[readout.Reading]:
         """The likeliest readings of a text, best first. The first is what `correct` gives."""

@@ -58,7 +58,7 @@ def machines(
     entries, texts = zip(*spellings, strict=True)
     trie = Lexicon.of(texts, priors, np.array(entries))
     lexicon = trie.machine(labels, np.zeros(len(labels)))
-    channel = TokenSearch(speller.channel, trie).machine
+    channel = TokenSearch.of(speller.channel, trie).machine
     used = np.unique([0, *channel.arcs["ilabel"], *channel.arcs["olabel"], *trie.alphabet.labels])
     letters = {label: symbol_of(label) for label in used.tolist()} | {0: names[0], SPACE: "<space>"}
     return {

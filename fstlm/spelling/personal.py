@@ -69,7 +69,9 @@ class Personal:
     @cached_property
     def _search(self) -> tuple[TokenSearch, list[str]]:
         lexicon = Lexicon.of([f"{key} " for key in self.words], np.full(len(self.words), PRIOR))
-        search = TokenSearch(self.speller.channel, lexicon, self.speller.search.symbols)
+        search = TokenSearch.of(
+            self.speller.channel, lexicon, self.speller.lexicon.alphabet.symbols()
+        )
         return search, list(self.words.values())
 
     def offers(self, typed: list[str], known: Array) -> list[list[Offer]]:

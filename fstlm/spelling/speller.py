@@ -14,6 +14,7 @@ from fstlm.decode.lexicon import Lexicon
 from fstlm.decode.readings import NO_READINGS, Readings, readings_from_part, readings_to_part
 from fstlm.decode.tokens import Effort, TokenSearch
 from fstlm.errors import FstlmError
+from fstlm.fst.labels import END
 from fstlm.fst.machine import Machine
 from fstlm.jit import Array
 from fstlm.lm.loading import model_from_part
@@ -92,7 +93,7 @@ class Speller:
 
     @cached_property
     def search(self) -> TokenSearch:
-        return TokenSearch(self.channel, self.lexicon)
+        return TokenSearch.of(self.channel, self.lexicon)
 
     @cached_property
     def unigrams(self) -> Array:
@@ -173,40 +174,38 @@ class Speller:
     def to_part(self) -> Part:
         parts = {
             "lm": self.lm.to_part(),
-            "channel": self.channel.to_part(self.search.symbols),
+            "channel": self.search.machine.to_part(),
             "words": self.words.to_part(),
             "unknown": self.unknown.to_part(),
             "lexicon": self.lexicon.to_part(),
             "stored": readings_to_part(self.stored),
         }
-        return Part(
-            "corrector",
-            {"provenance": self.provenance, "layout": self.search.layout()},
-            parts=parts,
-        )
+        if isinstance(self.channel, EditModel):
+            parts["edits"] = self.channel.to_part()
+        return Part("corrector", {"provenance": self.provenance}, parts=parts)
 
     @classmethod
     def from_part(cls, part: Part) -> "Speller":
         parts = part.parts
-        lm, saved = model_from_part(parts["lm"]), parts["channel"]
-        channel = (
-            EditModel.from_part(saved)
-            if saved.kind == "edits"
-            else FixedChannel(Machine.from_part(saved))
+        lm, machine = model_from_part(parts["lm"]), Machine.from_part(parts["channel"])
+        part.release()  # Checking and converting read whole arrays, of which a text needs little.
+        channel = EditModel.from_part(parts["edits"]) if "edits" in parts else FixedChannel(machine)
+        words, unknown = (
+            Words.from_part(parts["words"], lm),
+            UnknownWords.from_part(parts["unknown"]),
         )
-        words = Words.from_part(parts["words"], lm)
         lexicon = Lexicon.from_part(parts["lexicon"], words.entries.priors)
-        unknown = UnknownWords.from_part(parts["unknown"])
-        speller = cls(lm, channel, words, unknown, lexicon, provenance=part.settings["provenance"])
-        search, stored = speller.search, NO_READINGS
-        # A release that lays the channel out otherwise searches afresh.
-        if part.settings["layout"] == search.layout():
-            count = len(parts["stored"].arrays["best"])
-            expect(_FIRST + count <= words.suggested, "too many readings")
-            sizes = np.diff(search.tokens(words.lines(_FIRST, _FIRST + count)).starts)
-            bounds = len(search.channel.states) - 1, len(lexicon.trie.letters), words.suggested
-            stored = readings_from_part(parts["stored"], sizes, *bounds)
-        speller = replace(speller, stored=stored)
+        part.release()
+        expect(max(machine.arcs[side].max() for side in ("ilabel", "olabel")) < END, "a bad label")
+        search, count = TokenSearch(machine, lexicon), len(parts["stored"].arrays["best"])
+        expect(_FIRST + count <= words.suggested, "too many readings")
+        sizes = np.diff(search.tokens(words.lines(_FIRST, _FIRST + count)).starts)
+        bounds = len(machine.final), len(lexicon.trie.letters), words.suggested
+        stored = readings_from_part(parts["stored"], sizes, *bounds)
+        speller = cls(
+            lm, channel, words, unknown, lexicon, stored, USUAL, part.settings["provenance"]
+        )
+        part.release()
         vars(speller).update(search=search, origin=part.origin)
         return speller
 

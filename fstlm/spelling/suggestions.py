@@ -11,17 +11,13 @@ from fstlm.jit import Array
 from fstlm.lm.stepping import LN10
 from fstlm.spelling.personal import PRIOR, Personal
 from fstlm.spelling.speller import Speller
-from fstlm.spelling.weights import Weights
 from fstlm.text.prose import fold, styled
 from fstlm.text.vocabulary import UNK
 
-_WIDE = Effort(Beam(4, 8.0, 2.0), Beam(200, 20.0, 2.0), 16.0, 0, Beam(0, 0.0), 0.0, 0.0)
+_WIDE = Effort(Beam(4, 8.0, 2.0), Beam(256, 20.0, 2.0), 16.0, 0, Beam(0, 0.0), 0.0, 0.0)
 """The same however many suggestions are wanted, so that a short list starts every longer one."""
 
 _BATCH = 256
-_FREQUENCY = 0.75
-"""The weight of a word's prior. People look up hard words more than their frequency says."""
-
 _NAME = 3.0
 
 
@@ -30,7 +26,7 @@ class _Ranked(NamedTuple):
     text: str
 
 
-def _splits(speller: Speller, spans: Array, end: int, weights: Weights) -> list[_Ranked]:
+def _splits(speller: Speller, spans: Array, end: int) -> list[_Ranked]:
     """Readings as two words, the second scored after the first."""
     heads = spans[(spans["start"] == 0) & (spans["end"] < end)]
     tails = spans[(spans["start"] > 0) & (spans["end"] == end)]
@@ -43,7 +39,7 @@ def _splits(speller: Speller, spans: Array, end: int, weights: Weights) -> list[
     stream = np.stack([np.full_like(labels, UNK), entries.labels[first["entry"]], labels], axis=1)
     in_context = -LN10 * speller.lm.score_tokens(stream.ravel())[2::3] - speller.unigrams[labels]
     priors = entries.priors[first["entry"]] + entries.priors[second["entry"]] + in_context
-    scores = weights.channel * (first["cost"] + second["cost"]) + _FREQUENCY * priors
+    scores = (first["cost"] + second["cost"]) + priors
     written = speller.words.written
     return [
         _Ranked(scores[i], f"{written(first['entry'][i])} {written(second['entry'][i])}")
@@ -51,15 +47,15 @@ def _splits(speller: Speller, spans: Array, end: int, weights: Weights) -> list[
     ]
 
 
-def _whole(speller: Speller, spans: Array, typed: str, weights: Weights, n: int) -> list[_Ranked]:
+def _whole(speller: Speller, spans: Array, typed: str, n: int) -> list[_Ranked]:
     entries, found = speller.words.entries, spans["entry"]
-    scores = weights.channel * spans["cost"] + _FREQUENCY * entries.priors[found]
+    scores = spans["cost"] + entries.priors[found]
     scores += _NAME * entries.capitals[found] * typed.islower()
     best = np.argsort(scores, kind="stable")[: n + 1]
     return [_Ranked(scores[i], speller.words.written(found[i])) for i in best.tolist()]
 
 
-def suggest(personal: Personal, weights: Weights, words: list[str], n: int) -> list[list[str]]:
+def suggest(personal: Personal, words: list[str], n: int) -> list[list[str]]:
     """Up to `n` suggestions for each word, best first. Ties go to the commoner word."""
     limits.check_range("the number of suggestions", n, 1, limits.NBEST)
     speller, search, lists = personal.speller, personal.speller.search, []
@@ -74,10 +70,8 @@ def suggest(personal: Personal, weights: Weights, words: list[str], n: int) -> l
             spans, end = readings.spans[slice(*readings.first_span[i : i + 2])], len(key) + 1
             spans = spans[(spans["end"] < end) | (spans["after"] == search.channel.start)]
             whole = spans[(spans["start"] == 0) & (spans["end"] == end)]
-            ranked = _whole(speller, whole, word, weights, n) + _splits(
-                speller, spans, end, weights
-            )
-            ranked += [_Ranked(weights.channel * c + _FREQUENCY * PRIOR, t) for t, c in offers[i]]
+            ranked = _whole(speller, whole, word, n) + _splits(speller, spans, end)
+            ranked += [_Ranked(c + PRIOR, t) for t, c in offers[i]]
             ranked += [_Ranked(-np.inf, personal.pairs[key])] if key in personal.pairs else []
             distinct: dict[str, str] = {}
             for _, text in sorted(ranked, key=lambda item: item.score):

@@ -27,7 +27,7 @@ def padded(data: bytes) -> Array:
 
 def empty_slots(tokens: int) -> Array:
     """A hash table with room for so many tokens."""
-    return np.zeros(4 << tokens.bit_length(), np.int64)
+    return np.zeros(2 << (3 * tokens // 2 + 2).bit_length(), np.int64)
 
 
 @inline

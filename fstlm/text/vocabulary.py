@@ -29,7 +29,7 @@ SPECIALS = ("<unk>", "<s>", "</s>")
 SPECIAL_LINES = "".join(f"{word}\n" for word in SPECIALS).encode()
 
 END_OF_LINE, MISSING = -1, -2
-_BATCH = 64
+_BATCH = 4 * 64
 _WHITE_SPACE = frozenset(" \t\r\n\0")
 
 
@@ -40,33 +40,50 @@ class Interned(NamedTuple):
     """The distinct tokens in order of first appearance, each followed by a line feed."""
 
 
-@kernel
-def _intern(text: Array, slots: Array, numbers: Array, words: Array) -> tuple[int, int]:
-    """Returns the sizes of both outputs, or -1 if the table is too small."""
-    at = count = distinct = used = 0
-    while at < text_size(text):
-        if is_separator(text[at]):
-            numbers[count] = END_OF_LINE
-            count += text[at] == NEWLINE
+@inline
+def _next_batch(
+    text: Array, at: int, slots: Array, numbers: Array, count: int, batch: Array
+) -> tuple[int, int, int]:
+    """Find tokens ahead of their look-ups, so that cache misses overlap.
+
+    Each gets four items of `batch`: its start, end, key, and place in `numbers`, where line ends
+    are written at once. Returns the new `at` and `count`, and how many items there are.
+    """
+    size = 0
+    while at < text_size(text) and size < len(batch):
+        if is_separator(text[u64(at)]):
+            numbers[u64(count)] = END_OF_LINE
+            count += text[u64(at)] == NEWLINE
             at += 1
             continue
         end = token_end(text, at)
         key = token_key(text, at, end)
-        slot = probe(slots, text, key, text, at, end)
-        if slots[slot] == 0:
-            if 4 * distinct > len(slots):
-                return -1, -1
-            slots[slot] = key
-            slots[slot + 1] = at << 31 | distinct
-            distinct += 1
-            for i in range(at, end):
-                words[used] = text[i]
-                used += 1
-            words[used] = NEWLINE
-            used += 1
-        numbers[count] = slots[slot + 1] & NUMBER_MASK
-        count += 1
-        at = end + (text[end] != NEWLINE)
+        prefetch(slots, 8 * home_slot(slots, key))
+        batch[u64(size)], batch[u64(size + 1)] = at, end
+        batch[u64(size + 2)], batch[u64(size + 3)] = key, count
+        at, count, size = end + (text[u64(end)] != NEWLINE), count + 1, size + 4
+    return at, count, size
+
+
+@kernel
+def _intern(text: Array, slots: Array, numbers: Array, words: Array) -> tuple[int, int]:
+    """Returns the sizes of both outputs, or -1 if the table is too small."""
+    batch = scratch(_BATCH, np.int64)
+    at = count = distinct = used = 0
+    while at < text_size(text):
+        at, count, size = _next_batch(text, at, slots, numbers, count, batch)
+        for i in range(0, size, 4):
+            start, end, key = batch[i], batch[i + 1], batch[i + 2]
+            slot = probe(slots, text, key, text, start, end)
+            if slots[slot] == 0:
+                if 3 * distinct > len(slots):
+                    return -1, -1
+                slots[slot], slots[slot + 1] = key, start << 31 | distinct
+                for j in range(start, end):
+                    words[used + j - start] = text[j]
+                distinct, used = distinct + 1, used + end - start + 1
+                words[used - 1] = NEWLINE
+            numbers[batch[i + 3]] = slots[slot + 1] & NUMBER_MASK
     return count, used
 
 
@@ -82,7 +99,7 @@ def _intern_with_table(text: Array, expected: int) -> tuple[Interned, Array]:
 
 def intern(data: bytes) -> Interned:
     """Number the white-space-separated tokens of UTF-8 text by first appearance."""
-    return _intern_with_table(padded(data), len(data) // 100 + 16)[0]
+    return _intern_with_table(padded(data), len(data) // 40 + 16)[0]
 
 
 @kernel
@@ -106,27 +123,13 @@ def number_of(slots: Array, spellings: Array, key: int, text: Array, start: int,
 
 @inline
 def look_up_into(text: Array, slots: Array, spellings: Array, numbers: Array) -> int:
-    """Tokens are found a batch ahead of their look-ups, so that cache misses overlap."""
-    starts, ends = scratch(_BATCH, np.int64), scratch(_BATCH, np.int64)
-    keys, places = scratch(_BATCH, np.int64), scratch(_BATCH, np.int64)
+    batch = scratch(_BATCH, np.int64)
     at = count = 0
     while at < text_size(text):
-        size = 0
-        while at < text_size(text) and size < _BATCH:
-            if is_separator(text[at]):
-                numbers[count] = END_OF_LINE
-                count += text[at] == NEWLINE
-                at += 1
-                continue
-            end = token_end(text, at)
-            key = token_key(text, at, end)
-            prefetch(slots, 8 * home_slot(slots, key))
-            starts[size], ends[size], keys[size], places[size] = at, end, key, count
-            size += 1
-            count += 1
-            at = end + (text[end] != NEWLINE)
-        for i in range(size):
-            numbers[places[i]] = number_of(slots, spellings, keys[i], text, starts[i], ends[i])
+        at, count, size = _next_batch(text, at, slots, numbers, count, batch)
+        for i in range(0, size, 4):
+            found = number_of(slots, spellings, batch[i + 2], text, batch[i], batch[i + 1])
+            numbers[u64(batch[i + 3])] = found
     return count
 
 
@@ -265,7 +268,7 @@ class Vocabulary(Sequence[str]):
     @classmethod
     def from_part(cls, part: Part) -> "Vocabulary":
         lines = part.array("lines", np.uint8).tobytes()
-        expect(lines.decode().startswith(SPECIAL_LINES.decode()), "no special words")
+        expect(lines.startswith(SPECIAL_LINES) and lines.decode(), "no special words")
         vocabulary = cls.__new__(cls)
         vocabulary._adopt(lines)
         return vocabulary

@@ -17,7 +17,7 @@ from fstlm.text.prose import NUMBER_WORD, fold
 from fstlm.text.vocabulary import Vocabulary
 from recipes.english import ingredients, mistakes, sphinx, texts, word_lists
 
-WEIGHTS = Weights(channel=1.25, other_name=4.5, rare_word=2.25, unknown=2.0, strangeness=0.85)
+WEIGHTS = Weights(channel=1.25, other_name=4.5, rare_word=2.25, unknown=2.0, strangeness=0.83)
 """Set on the development sets and clean text that docs/correcting.md reports."""
 
 BASE_SHARE = 0.55

@@ -126,8 +126,8 @@ def words(
     for key, fits in zip(keys, is_correctable(keys), strict=True):
         listing, seen = listed.get(key, _NOT_LISTED), frequency.get(key, 0.0)
         doubtful = listing.level > 70
-        # Possessives that were never seen are left to the rule for affixes.
-        unseen = key.endswith("'s") and not seen
+        # Possessives and oddities that were never seen are left to the model of unknown words.
+        unseen = not seen and (key.endswith("'s") or listing.level > 80)
         if (
             not fits
             or unseen

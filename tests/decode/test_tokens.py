@@ -45,7 +45,7 @@ def test_cached_readings_give_the_cost_of_the_whole_search(make_channel, seed):
 
     lm = fstlm.train(["a b c", *(" ".join(word() for _ in range(3)) for _ in range(5))], 2)
     words, typed = lm.vocabulary[3:], [word() for _ in range(3)]
-    search = TokenSearch(
+    search = TokenSearch.of(
         make_channel(rng), Lexicon.of([f"{w} " for w in words], np.zeros(len(words)))
     )
     distinct = sorted(set(typed))

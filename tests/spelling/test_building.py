@@ -96,6 +96,7 @@ def test_tuning_learns_to_trust_unknown_words(bat_or_bit):
         Corrector(bat_or_bit),
         [("bit bxt", "bit bxt")] * 3 + [("bit bta", "bit bat")] * 3,
     )
+    corrector.weights = corrector.weights._replace(error=9.0)
     assert fstlm.evaluate(corrector, pairs).broken > 0
     fstlm.tune(corrector, pairs, error_rate=0.25)
     assert fstlm.evaluate(corrector, pairs).wrong_after == 0

@@ -13,7 +13,7 @@ import numpy as np
 
 from fstlm import limits
 from fstlm.errors import FstlmError
-from fstlm.files import StrPath, describe, read_blocks
+from fstlm.files import StrPath, describe, read_utf8
 from fstlm.jit import Array, inline, kernel, load64
 from fstlm.lm.formats.arpa_writer import LOG_ZERO
 from fstlm.lm.formats.listed import Listed, assemble
@@ -22,7 +22,7 @@ from fstlm.parallel import ordered_map
 from fstlm.text.scanning import NEWLINE, is_separator, padded, text_size, token_end, token_key
 from fstlm.text.vocabulary import UNK, Vocabulary, number_of
 
-_MARKER = re.compile(r"[ \t]*\\(data\\|end\\|\d{1,9}-grams:)[ \t]*\n", re.IGNORECASE)
+_MARKER = re.compile(rb"[ \t]*\\(data\\|end\\|\d{1,9}-grams:)[ \t]*\n", re.IGNORECASE)
 _COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})", re.IGNORECASE)
 
 _PLUS, _MINUS, _POINT, _ZERO, _LOWER_E = b"+-.0e"
@@ -44,7 +44,7 @@ class _Piece(NamedTuple):
 
     section: str
     line: int
-    text: str
+    text: bytes
 
 
 @inline
@@ -124,33 +124,33 @@ def _parse(text: Array, slots: Array, spellings: Array, out: Listed) -> tuple[in
 
 def _pieces(path: StrPath, encoding: str) -> Iterator[_Piece]:
     section = ""
-    for line, block in read_blocks(path, encoding):
-        start, at = 0, block.find("\\")
+    for line, block in read_utf8(path, encoding):
+        start, at = 0, block.find(b"\\")
         while at >= 0:
-            line_start = block.rfind("\n", 0, at) + 1
+            line_start = block.rfind(b"\n", 0, at) + 1
             marker = _MARKER.match(block, line_start)
             # A preamble may describe the format, markers included.
-            if marker and (section or marker[1].lower() == "data\\"):
+            if marker and (section or marker[1].lower() == b"data\\"):
                 yield _Piece(section, line, block[start:line_start])
-                line += block.count("\n", start, marker.end())
-                section, start = marker[1].lower(), marker.end()
-            at = block.find("\\", block.find("\n", at))
+                line += block.count(b"\n", start, marker.end())
+                section, start = marker[1].lower().decode(), marker.end()
+            at = block.find(b"\\", block.find(b"\n", at))
         yield _Piece(section, line, block[start:])
 
 
 def _read_piece(name: str, piece: _Piece, order: int, vocabulary: Vocabulary) -> Listed:
-    data = piece.text.encode()
+    data = piece.text
     most = len(data) // (2 * order + 2) + 1
     out = Listed(np.empty((order, most), np.int32), np.empty(most, "f4"), np.empty(most, "f4"))
     count, problem, at = _parse(padded(data), vocabulary.slots, vocabulary.spellings, out)
     if problem:
         index = data.count(b"\n", 0, at)
-        found = piece.text.split("\n")[index][:80]
+        found = data.split(b"\n")[index].decode()[:80]
         raise FstlmError(
             f"{name}, line {piece.line + index}: {_PROBLEMS[problem].format(order=order)}, "
             f"in {found!r}; mend the line, or export the model again"
         )
-    return Listed(*(array[..., :count].copy() for array in out))
+    return Listed(*(array[..., :count] for array in out))
 
 
 def _read_order(name: str, pieces: Iterator[_Piece], order: int, vocabulary: Vocabulary) -> Listed:
@@ -160,7 +160,7 @@ def _read_order(name: str, pieces: Iterator[_Piece], order: int, vocabulary: Voc
 
 def _read_unigrams(name: str, pieces: list[_Piece]) -> tuple[Vocabulary, Listed]:
     """Every field counts as a word at first. Those that are one are then ranked."""
-    fields = Vocabulary("".join(piece.text for piece in pieces).encode())
+    fields = Vocabulary(b"".join(piece.text for piece in pieces))
     listed = _read_order(name, iter(pieces), 1, fields)
     vocabulary = fields.select(listed.words[0][np.argsort(-listed.logp, kind="stable")])
     return vocabulary, listed._replace(words=vocabulary.numbers(fields)[listed.words])
@@ -168,10 +168,10 @@ def _read_unigrams(name: str, pieces: list[_Piece]) -> tuple[Vocabulary, Listed]
 
 def _read_header(name: str, sections: Iterator[tuple[str, Iterator[_Piece]]]) -> list[int]:
     """The declared number of n-grams of each order from 1."""
-    preamble = next(next(sections, ("", iter([_Piece("", 1, "")])))[1])
-    if preamble.text.lstrip().startswith(("iARPA", "qARPA")):
+    preamble = next(next(sections, ("", iter([_Piece("", 1, b"")])))[1]).text.decode()
+    if preamble.lstrip().startswith(("iARPA", "qARPA")):
         raise FstlmError(
-            f"{name} is in IRSTLM's {preamble.text.split()[0]} format, which is not ARPA; "
+            f"{name} is in IRSTLM's {preamble.split()[0]} format, which is not ARPA; "
             "convert it with compile-lm --text=yes"
         )
     section, pieces = next(sections, ("", iter([])))
@@ -180,7 +180,7 @@ def _read_header(name: str, sections: Iterator[tuple[str, Iterator[_Piece]]]) ->
             f"{name} is not a language model: it is no fstlm model file or FST, and has no ARPA "
             "\\data\\ line; make one with fstlm train"
         )
-    counts = _COUNT.findall("".join(piece.text for piece in pieces))
+    counts = _COUNT.findall(b"".join(piece.text for piece in pieces).decode())
     if not counts or [int(order) for order, _ in counts] != list(range(1, len(counts) + 1)):
         raise FstlmError(f"{name}: expected 'ngram 1=...', 'ngram 2=...' and so on after \\data\\")
     limits.check_range(f"{name}: the order", len(counts), 1, limits.ORDER)
