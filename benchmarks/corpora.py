@@ -25,9 +25,11 @@ def _write(path: Path, lines: Iterable[str], words: float = float("inf")) -> Non
 
 @dataclass(frozen=True)
 class Corpora:
-    """Attributes:
-    own_corpus: A sentence on each line, in place of the prose from packages.
-    own_typos: Text with mistakes, in the first column if there are tabs.
+    """Each method makes one input unless it is there already.
+
+    Attributes:
+        own_corpus: A sentence on each line, in place of the prose from packages.
+        own_typos: Text with mistakes, in the first column if there are tabs.
     """
 
     folder: Path

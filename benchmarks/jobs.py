@@ -154,7 +154,9 @@ def clustering(data: Corpora) -> Iterator[Job]:
 
 
 def scale(data: Corpora) -> Iterator[Job]:
-    ours, peer = "fstlm train 300M.txt --memory 2G -o ours.arpa", _lmplz(300, 3, "peer.arpa", "2G")
+    # The limit is on anonymous memory. Peak MB also counts mapped files, which the system can drop.
+    ours = f"ulimit -d {2 << 20}; TMPDIR=. fstlm train 300M.txt --memory 2G -o ours.arpa"
+    peer = _lmplz(300, 3, "peer.arpa", "2G")
     name = "text to ARPA, 300M words, in 2 GB"
     yield Job(name, ours, "`lmplz -S 2G`", peer, 1, partial(data.text, 300), rounds=1)
 

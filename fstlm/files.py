@@ -7,7 +7,7 @@ import secrets
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
@@ -43,15 +43,20 @@ def explained(path: StrPath, verb: str) -> Iterator[None]:
 
 
 @contextmanager
-def open_binary(path: StrPath) -> Iterator[IO[bytes]]:
-    """Open a file, plain or compressed, or `-` for standard input."""
+def open_binary(path: StrPath, *, by_name: bool = False) -> Iterator[IO[bytes]]:
+    """Open a file, plain or compressed, or `-` for standard input.
+
+    Args:
+        by_name: Decompress only what `write_compressed` would compress again.
+    """
     from xopen import xopen
 
     with explained(path, "read"):
         piped = os.fspath(path) == STANDARD_INPUT
         with nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as raw:
             try:
-                yield xopen(raw, "rb", threads=0) if raw.seekable() else raw
+                packed = not by_name or Path(path).suffix.lower() in _COMPRESSIONS
+                yield xopen(raw, "rb", threads=0) if packed and raw.seekable() else raw
             except Exception as error:
                 # Each decompressor has an error class of its own.
                 if not isinstance(error, EOFError) and not _from_decompressor(error):
@@ -166,6 +171,8 @@ def write_atomic(path: StrPath) -> Iterator[IO[bytes]]:
         try:
             with draft.open("xb") as stream:
                 if target.exists():
+                    with suppress(AttributeError, PermissionError):
+                        os.chown(draft, target.stat().st_uid, target.stat().st_gid)
                     shutil.copymode(target, draft)
                 yield stream
             draft.replace(target)

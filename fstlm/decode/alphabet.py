@@ -13,8 +13,10 @@ SHARED = 63
 
 
 class Alphabet:
-    """Attributes:
-    labels: The label of each letter.
+    """A numbering of labels.
+
+    Attributes:
+        labels: The label of each letter.
     """
 
     def __init__(self, labels: Array) -> None:

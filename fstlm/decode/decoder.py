@@ -166,15 +166,17 @@ class Decoder:
         separator: str | None = None,
         slots: Mapping[str, Slot] | None = None,
     ) -> None:
-        """Args:
-        source: A language model, or any weighted pynini acceptor, over letters or words.
-        channels: In order from the intended side. They are composed.
-        lexicon: The spellings of each word, such as lists of phonemes. By default a word is spelled
-            with its letters, unless the channel has whole words on its intended side.
-        separator: What the channel reads between words. By default a space between words spelled
-            with their letters, and otherwise nothing.
-        slots: What tokens of the source, such as `$CITY` or `<unk>`, stand for: equally likely
-            strings, strings with their weights, or a pynini acceptor.
+        """Build the machines, to decode any number of observations.
+
+        Args:
+            source: A language model, or any weighted pynini acceptor, over letters or words.
+            channels: In order from the intended side. They are composed.
+            lexicon: The spellings of each word, such as lists of phonemes. By default a word is
+                spelled with its letters, unless the channel has whole words on its intended side.
+            separator: What the channel reads between words. By default a space between words
+                spelled with their letters, and otherwise nothing.
+            slots: What tokens of the source, such as `$CITY` or `<unk>`, stand for: equally likely
+                strings, strings with their weights, or a pynini acceptor.
         """
         self._grammar, self._channel, slots = as_grammar(source), cascade(*channels), slots or {}
         if missing := [name for name in slots if name not in self._grammar.tokens]:

@@ -14,7 +14,7 @@ _CHUNK = 1 << 16
 def read_document(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:
     """Yield a file, or `-` for standard input, in pieces as they arrive."""
     decoder, line = codecs.getincrementaldecoder(text_codec(encoding))("surrogateescape"), 1
-    with open_binary(path) as stream:
+    with open_binary(path, by_name=True) as stream:
         while True:
             data = stream.read1(_CHUNK)  # type: ignore[attr-defined]
             try:

@@ -28,9 +28,11 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TextLattice:
-    """Attributes:
-    spans: Span i keeps token i. An entry below KEPT stands for `given[KEPT - 1 - entry]`.
-    origins: Where in `text` each passage's own text starts.
+    """The lattice of some passages, with what is needed to read text out of it.
+
+    Attributes:
+        spans: Span i keeps token i. An entry below KEPT stands for `given[KEPT - 1 - entry]`.
+        origins: Where in `text` each passage's own text starts.
     """
 
     speller: Speller

@@ -26,7 +26,7 @@ from fstlm.spelling.words import Word, Words, unigram_costs
 from fstlm.store import Part, expect, reopened
 from fstlm.text.prose import MARK, WORD, Prose
 from fstlm.text.scanning import NEWLINE, padded
-from fstlm.text.vocabulary import BOS, SPECIALS, UNK, intern
+from fstlm.text.vocabulary import BOS, EOS, SPECIALS, UNK, intern
 
 USUAL = Effort(
     scout=Beam(2, 8.0, 3.0),
@@ -42,7 +42,6 @@ THOROUGH = Effort(USUAL.scout, Beam(256, 16.0, 2.0), 11.0, 2, Beam(16, 12.0, 2.0
 """For the words that are searched in advance, and to measure what USUAL misses."""
 
 _WORST_FIT = -3.0
-
 _FIRST = len(SPECIALS)
 
 _LEAST_ERROR = 2.0
@@ -52,8 +51,10 @@ sooner. It does not follow the weights, so stored readings hold whatever `tune` 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Speller:
-    """Attributes:
-    stored: The readings of the commonest words, from the first entry on, searched in advance.
+    """G, E and L, and what is known of words inside and outside L.
+
+    Attributes:
+        stored: The readings of the commonest words, which are searched in advance.
     """
 
     lm: LanguageModel
@@ -75,8 +76,10 @@ class Speller:
         unknown: UnknownWords | None = None,
         pronunciations: Mapping[str, Sequence[str]] | None = None,
     ) -> "Speller":
-        """Args:
-        pronunciations: Of folded words, a character for each phoneme, as the channel has them.
+        """Spell out the lexicon of these words.
+
+        Args:
+            pronunciations: Of folded words, a character for each phoneme, as the channel has them.
         """
         words = Words.of(listed, lm)
         keys = words.vocabulary[_FIRST : words.suggested]
@@ -115,12 +118,12 @@ class Speller:
     def _head_start(self) -> float:
         return _LEAST_ERROR if isinstance(self.channel, EditModel) else 0.0
 
-    def with_stored(self, count: int, effort: Effort = THOROUGH) -> "Speller":
+    def with_stored(self, count: int) -> "Speller":
         """A copy that has searched its `count` commonest words in advance."""
         stop = min(_FIRST + count, self.words.suggested)
         known = self.words.entries.priors[_FIRST:stop].astype(np.float64) - self._head_start
         tokens = self.search.tokens(self.words.lines(_FIRST, stop))
-        return replace(self, stored=self.search.read(tokens, known, effort))
+        return replace(self, stored=self.search.read(tokens, known, THOROUGH))
 
     def draft(self, prose: Prose) -> tuple[Draft, list[str]]:
         """Search a text. Also returns its forms."""
@@ -165,8 +168,9 @@ class Speller:
         """What context could make up for each token: less, the better it fits there already."""
         heard = np.flatnonzero((kinds != MARK) | (labels != UNK))
         stream = np.append(np.int32(BOS), labels[heard])
-        gains = self.unigrams[stream] + LN10 * self.lm.score_tokens(stream)
-        gains[0], margins = 0, np.zeros(len(labels))
+        stream[stream == EOS] = BOS
+        gains = (self.unigrams[stream] + LN10 * self.lm.score_tokens(stream)) * (stream != BOS)
+        margins = np.zeros(len(labels))
         fits = np.maximum(gains[1:] + np.append(gains[2:], 0), _WORST_FIT)
         margins[heard] = self.effort.margin - self.effort.fit * fits
         return margins

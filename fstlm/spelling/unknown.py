@@ -101,9 +101,11 @@ def _built_costs(text: Array, words: Parts, affixes: Parts, compound: float, cos
 
 @dataclass(frozen=True, eq=False)
 class UnknownWords:
-    """Attributes:
-    affix_costs: For each affix, -ln of the share of words that have it as a prefix, and a suffix.
-    compound: -ln of the share of words that are two others.
+    """What new words tend to look like.
+
+    Attributes:
+        affix_costs: For each affix, -ln of the share of words that have it as a prefix, and a suffix.
+        compound: -ln of the share of words that are two others.
     """
 
     letters: BackoffModel
