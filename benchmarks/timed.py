@@ -1,5 +1,6 @@
 """The sides that time themselves once loaded: `python -m benchmarks.timed NAME ARGS`."""
 
+import statistics
 import string
 import sys
 import time
@@ -29,6 +30,20 @@ def correct_long(path: str, threads: str) -> Work:
     corrector, text = fstlm.Corrector.english(), Path(path).read_text("utf-8")
     corrector.correct("Thsi loads the kernels, and is not remembered.")
     return lambda: corrector.correct_batch([text], threads=int(threads))
+
+
+def short_sentences(path: str) -> Work:
+    """Prints the median and the 99th percentile, for the first ten words of each line."""
+    import fstlm
+
+    fstlm.correct("Thsi loads the kernels, and is not remembered.")
+    times = []
+    for line in _lines(path):
+        sentence, start = " ".join(line.split()[:10]), time.perf_counter()
+        fstlm.correct(sentence)
+        times.append(1000 * (time.perf_counter() - start))
+    print(f"median {statistics.median(times):.2f} ms, 99th {statistics.quantiles(times, n=100)[-1]:.2f} ms")
+    return lambda: None
 
 
 def load_symspell(*, bigrams: bool = False) -> Any:

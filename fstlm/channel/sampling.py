@@ -79,7 +79,8 @@ def sample(channel: ChannelLike, text: str, *, rate: float = 0.05, seed: int = 0
             key = prose.fold(word)
             options = {t: c for t, c in slips(key).items() if t and t != key and c < math.inf}
             if options:
-                weights = [math.exp(min(options.values()) - cost) for cost in options.values()]
+                least = min(options.values())
+                weights = [math.exp(least - cost) for cost in options.values()]
                 typo = prose.styled(rng.choices(list(options), weights)[0], word)
                 pieces += [scanned.text[done:start], typo]
                 done = end

@@ -104,7 +104,7 @@ class UnknownWords:
     """What new words tend to look like.
 
     Attributes:
-        affix_costs: For each affix, -ln of the share of words that have it as a prefix, and a suffix.
+        affix_costs: For each affix, -ln of the share of words with it as a prefix, and a suffix.
         compound: -ln of the share of words that are two others.
     """
 
