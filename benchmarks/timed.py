@@ -42,7 +42,8 @@ def short_sentences(path: str) -> Work:
         sentence, start = " ".join(line.split()[:10]), time.perf_counter()
         fstlm.correct(sentence)
         times.append(1000 * (time.perf_counter() - start))
-    print(f"median {statistics.median(times):.2f} ms, 99th {statistics.quantiles(times, n=100)[-1]:.2f} ms")
+    percentiles = statistics.quantiles(times, n=100)
+    print(f"median {percentiles[49]:.2f} ms, 99th {percentiles[98]:.2f} ms")
     return lambda: None
 
 

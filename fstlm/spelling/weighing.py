@@ -33,7 +33,7 @@ to be less than this share of the mean."""
 _PLAINLY_WRONG = 3.5
 """A word counts as half a mistake when, without context, a correction is cheaper by this much."""
 
-_SEVERITY, _ONE_EDIT = 0.2, 5.0
+_SEVERITY, _ONE_EDIT, _CARE = 0.2, 5.0, 1.0
 _CAPITALS, _DEAREST_CASE, _LOWERED_NAME = 2.0, 2.5, 0.05
 _ACRONYM, _ACRONYM_LETTERS = 10.0, 4
 
@@ -217,7 +217,9 @@ def _weigh(draft: Draft, known: Knowledge, weights: Weights, margin: float, work
         index = work.owners[arc.start]
         hopeless = arc.cost + known.unigrams[labels[i]] - min(work.keep[index], work.change[index])
         whole = arc.start == draft.starts[index] and arc.end == draft.starts[index + 1]
-        shift = work.shift[index] * max(work.severities[i], 0.0)
+        # A careful writer is less likely to make even the commonest mistakes.
+        least = _CARE if work.shift[index] > 0 and arc.start == draft.starts[index] else 0.0
+        shift = work.shift[index] * max(work.severities[i], least)
         if not whole or hopeless + shift * (work.keep[index] < work.change[index]) <= margin:
             arc.cost += shift
             out[kept], labels[kept] = arc, labels[i]
