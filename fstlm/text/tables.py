@@ -3,6 +3,7 @@
 import csv
 import unicodedata
 from collections.abc import Collection
+from itertools import dropwhile
 from typing import NamedTuple
 
 from fstlm.errors import FstlmError
@@ -101,6 +102,12 @@ def read_pairs(path: StrPath, encoding: str = "utf-8") -> list[tuple[str, str]]:
     header, rows = read_table(
         path, "typed TAB intended", range(2, 3), headings=typed | intended, encoding=encoding
     )
+    rows = list(dropwhile(lambda row: not row.cells[1], rows))  # A spreadsheet's title.
+    for row in rows:
+        if not all(row.cells):
+            raise FstlmError(
+                f"{row.place}: one side of the pair is empty; fill it in, or remove it"
+            )
     swapped = bool(header) and header[1] in typed and header[0] in intended
     return [(row.cells[swapped], row.cells[not swapped]) for row in rows]
 

@@ -13,6 +13,7 @@ from fstlm.text.tables import read_pairs, read_word_list
         '"teh";"the"\n"cafe";"café"\n',
         "teh the\ncafe   café\n",
         "My slips\n\nTyped,Intended\nteh,the\ncafe,café\n",
+        "My slips\t\nteh\tthe\ncafe\tcafé\n",
         "# a note\ncorrect\twrong\nthe\tteh\ncafé\tcafe\n",
     ],
 )
@@ -29,6 +30,12 @@ def test_sentences_keep_their_commas_and_quotes(tmp_path):
 def test_a_bad_row_is_named(tmp_path):
     (tmp_path / "pairs").write_text("a\tb\nc\td\nalone\n")
     with pytest.raises(FstlmError, match="pairs, line 3: expected typed TAB intended"):
+        read_pairs(tmp_path / "pairs")
+
+
+def test_half_a_pair_is_refused(tmp_path):
+    (tmp_path / "pairs").write_text("a\tb\nc\td\n\te\n")
+    with pytest.raises(FstlmError, match="line 3: one side of the pair is empty"):
         read_pairs(tmp_path / "pairs")
 
 
