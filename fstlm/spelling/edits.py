@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fstlm.errors import FstlmError
 from fstlm.fst.compose import EPSILON, Product
 from fstlm.fst.paths import best_states, posteriors
 from fstlm.jit import Array
@@ -91,7 +92,10 @@ def apply(text: str, replacements: Iterable[Replacement]) -> str:
 
 def best_arcs(product: Product) -> Array:
     states = best_states(product)
-    assert states is not None, "every token can be kept"
+    if states is None:  # Every token can be kept, unless its costs are not numbers.
+        raise FstlmError(
+            "the corrector gives this text no reading; check its weights, or rebuild it"
+        )
     return states["arc"]
 
 

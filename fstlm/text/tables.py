@@ -108,7 +108,7 @@ def read_pairs(path: StrPath, encoding: str = "utf-8") -> list[tuple[str, str]]:
             raise FstlmError(
                 f"{row.place}: one side of the pair is empty; fill it in, or remove it"
             )
-    swapped = bool(header) and header[1] in typed and header[0] in intended
+    swapped = len(header) == 2 and header[1] in typed and header[0] in intended
     return [(row.cells[swapped], row.cells[not swapped]) for row in rows]
 
 

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 import fstlm
@@ -108,6 +110,12 @@ def test_tuning_learns_to_trust_unknown_words(bat_or_bit):
         (lambda: fstlm.build([" ", "12 34"]), "no words"),
         (lambda: Corrector(fstlm.train(["abc"], tokens="chars")), "needs a model of words"),
         (lambda: Corrector("model.arpa"), "fstlm.load"),
+        (
+            lambda: Corrector.of(
+                Corrector.english().speller, fstlm.Weights(unknown=math.nan)
+            ).correct("qqzx"),
+            "no reading",
+        ),
         (lambda: fstlm.correct(b"bytes"), "must be a str"),
         (lambda: Corrector.english().correct("a", threshold=2), "threshold"),
         (lambda: Corrector.english().nbest("a", 10**9), "10,000"),

@@ -14,6 +14,7 @@ from fstlm.text.tables import read_pairs, read_word_list
         "teh the\ncafe   café\n",
         "My slips\n\nTyped,Intended\nteh,the\ncafe,café\n",
         "My slips\t\nteh\tthe\ncafe\tcafé\n",
+        "typed\nteh\tthe\ncafe\tcafé\n",
         "# a note\ncorrect\twrong\nthe\tteh\ncafé\tcafe\n",
     ],
 )
