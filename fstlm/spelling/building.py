@@ -37,7 +37,7 @@ _TYPO_COUNT, _TYPO_RATIO = 3, 100
 _UNSEEN = 2.0
 """What a listed word costs more than one that was seen once."""
 
-_SMALL_CORPUS = 20_000
+SMALL_CORPUS = 20_000
 """Below this many words there are too few rare ones to stand for `<unk>`."""
 
 
@@ -109,7 +109,7 @@ def _with_one_dropped(word: str) -> set[str]:
 
 
 def _trained(found: Survey, order: int, excluded: set[str]) -> BackoffModel:
-    once = int(found.counts.total() > _SMALL_CORPUS)
+    once = int(found.counts.total() > SMALL_CORPUS)
     seen = train(found.sentences, 1, "mle").vocabulary
     kept = (w for w in seen if w not in excluded and found.counts.get(w, math.inf) > once)
     return train(found.sentences, order, vocabulary=kept)

@@ -24,7 +24,7 @@ from fstlm.spelling.lattices import Search, TextLattice
 from fstlm.spelling.personal import Personal
 from fstlm.spelling.second_pass import SecondPass
 from fstlm.spelling.speller import Speller
-from fstlm.spelling.weights import AS_GIVEN, Weights
+from fstlm.spelling.weights import AS_GIVEN, OPEN_VOCABULARY, Weights
 from fstlm.text.corpus import Text
 from fstlm.text.passages import Passage, Splitter
 from fstlm.text.tables import read_pairs, read_word_list
@@ -353,4 +353,6 @@ def build(
     if pairs is not None:
         noise = EditModel.learn(pairs, encoding=encoding)
     speller = building.build(text, lm, noise, lexicon, order, encoding)
-    return Corrector.of(speller, Weights() if isinstance(noise, EditModel) else AS_GIVEN)
+    is_open = lexicon is None and speller.provenance["words_read"] > building.SMALL_CORPUS
+    usual = OPEN_VOCABULARY if is_open else Weights()
+    return Corrector.of(speller, usual if isinstance(noise, EditModel) else AS_GIVEN)

@@ -37,3 +37,7 @@ class Weights(NamedTuple):
 
 AS_GIVEN = Weights(channel=1.0, error=0.0, real_word=0.0, inflection=0.0, other_name=0.0, habit=0.0)
 """For a channel whose costs are all of P(typed | intended), as a user's transducer's are."""
+
+OPEN_VOCABULARY = Weights(unknown=-1.5, name=-3.0)
+"""For a corrector whose words all come from a real corpus, which lacks many right ones. Set on
+French with sampled typos."""

@@ -18,6 +18,13 @@ def test_a_stray_misspelling_in_the_corpus_is_not_learned():
     assert fstlm.build(["garden"] * 200 + ["gardden"]).correct("gardden") == "garden"
 
 
+def test_a_corrector_built_from_real_prose_seldom_changes_unseen_words(treebank):
+    corrector = fstlm.build(treebank["train"][:8000])
+    text = "\n".join(line for line in treebank["valid"][:600] if not set(line) & set("<N'"))
+    assert len(corrector.check(text, lines=True)) < 0.005 * len(text.split())
+    assert corrector.correct("the compnay said") == "the company said"
+
+
 def test_the_keyboard_settles_a_tie(bat_or_bit):
     assert Corrector(bat_or_bit, channels.keyboard()).correct("bst") == "bat"
 
