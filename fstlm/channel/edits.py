@@ -51,6 +51,10 @@ UNIFORM = Floors(7.0, 7.0, 4.5, 4.5, 1.5, 6.0, 7.0)
 _BELOW_RULES = Floors(8.5, 8.5, 5.5, 6.0, 2.5, 4.5, 5.5)
 
 
+def list_pairs(pairs: Pairs, encoding: str = "utf-8") -> list[tuple[str, str]]:
+    return read_pairs(pairs, encoding) if isinstance(pairs, str | os.PathLike) else list(pairs)
+
+
 def base_letter(letter: str) -> str:
     """A letter without its accents."""
     parts = unicodedata.normalize("NFD", letter)
@@ -101,9 +105,7 @@ class EditModel(Channel):
                 or sentences. Case is ignored.
             weights: How much each pair counts, 1 on average.
         """
-        listed = (
-            read_pairs(pairs, encoding) if isinstance(pairs, str | os.PathLike) else list(pairs)
-        )
+        listed = list_pairs(pairs, encoding)
         counts = [1.0] * len(listed) if weights is None else weights
         mistakes = [
             (*words, count)

@@ -14,7 +14,7 @@ import numpy as np
 
 from fstlm.channel.channel import Channel
 from fstlm.decode import typed
-from fstlm.decode.agenda import EXACT, Beam
+from fstlm.decode.agenda import Beam
 from fstlm.decode.inverse import invert, looped
 from fstlm.decode.lexicon import Lexicon
 from fstlm.decode.readings import Readings, place, sift
@@ -22,8 +22,7 @@ from fstlm.decode.search import search, starting_at
 from fstlm.fst.labels import SPACE, labels_of
 from fstlm.fst.machine import Machine
 from fstlm.jit import Array
-
-_NEWLINE = ord("\n")
+from fstlm.text.scanning import NEWLINE
 
 _KEYBOARDS = (
     string.ascii_lowercase,
@@ -51,8 +50,6 @@ class Effort:
     fit: float = 0.0
     """How much of what context already gives a typed word is taken off its margin."""
 
-
-EXHAUSTIVE = Effort(None, EXACT, np.inf, 2**31, EXACT, np.inf, np.inf)
 
 _EDGE_SLACK = 12.0
 """An unfinished word will also account for the next token, so it may cost more."""
@@ -88,7 +85,7 @@ class TokenSearch:
     def tokens(self, lines: str) -> Tokens:
         """From text in which a line feed follows each token."""
         labels = labels_of(lines)
-        starts = np.concatenate(([0], np.flatnonzero(labels == _NEWLINE) + 1))
+        starts = np.concatenate(([0], np.flatnonzero(labels == NEWLINE) + 1))
         return Tokens(self._alphabet.letters(labels), starts)
 
     def read(self, tokens: Tokens, known: Array, effort: Effort) -> Readings:

@@ -12,12 +12,12 @@ import numpy as np
 from fstlm import limits, progress, workspace
 from fstlm.jit import Array, frozen, i64, kernel, prefetch, scratch, u64
 from fstlm.lm.ngrams import Ngrams, word_array
-from fstlm.lm.sorted_runs import sort_run
+from fstlm.lm.sorted_runs import LOW_HALF, sort_run
 from fstlm.parallel import cores, ordered_map
 from fstlm.text.vocabulary import EOS, count_numbers
 
 _SMALLEST_SHARD, _LARGEST_SHARD = 1 << 18, 1 << 23
-_BLOCK, _LOW_HALF = 4096, (1 << 32) - 1
+_BLOCK = 4096
 
 
 class _Level(NamedTuple):
@@ -61,9 +61,9 @@ def _refine(
         start, end, before = target, source + sizes[group], count
         if last[group] != EOS:
             for i in range(source, end):
-                ahead = keys[min(i + 16, len(keys) - 1)] & _LOW_HALF
+                ahead = keys[min(i + 16, len(keys) - 1)] & LOW_HALF
                 prefetch(rows, 4 * (ahead * rows.shape[1] + column))
-                row = keys[i] & _LOW_HALF if column else i
+                row = keys[i] & LOW_HALF if column else i
                 keys[target] = i64(rows[row, column]) << 32 | row
                 target += 1
             sort_run(keys, spare, start, target)

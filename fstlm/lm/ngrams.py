@@ -8,11 +8,10 @@ import numpy as np
 from fstlm import limits, workspace
 from fstlm.errors import FstlmError
 from fstlm.jit import Array, frozen, i64, kernel, prefetch, scratch
-from fstlm.lm.sorted_runs import BATCH, search_runs, sort_run
+from fstlm.lm.sorted_runs import BATCH, LOW_HALF, search_runs, sort_run
 from fstlm.parallel import for_slices, ordered_map
 
 _NGRAMS_A_JOB = 1 << 18
-_LOW_HALF = (1 << 32) - 1
 
 
 @kernel
@@ -28,7 +27,7 @@ def _find(first: Array, words: Array, contexts: Array, wanted: Array, found: Arr
             low[j] = first[context]
             size[j] = first[context + 1] - low[j] if contexts[start + j] >= 0 else 0
             word[j] = wanted[start + j]
-        search_runs(words, 4, _LOW_HALF, low, size, word, count)
+        search_runs(words, 4, LOW_HALF, low, size, word, count)
         for j in range(count):
             found[start + j] = low[j]
 
@@ -73,11 +72,11 @@ def _number(first: Array, keys: Array, words: Array, places: Array) -> None:
     for context in range(len(first) - 1):
         end, last = first[context + 1], -1
         for i in range(start, end):
-            prefetch(places, 4 * (keys[min(i + 32, len(keys) - 1)] & _LOW_HALF))
+            prefetch(places, 4 * (keys[min(i + 32, len(keys) - 1)] & LOW_HALF))
             word = keys[i] >> 32
             count += word != last
             words[count - 1] = last = word
-            places[keys[i] & _LOW_HALF] = count - 1
+            places[keys[i] & LOW_HALF] = count - 1
         first[context + 1], start = count, end
 
 

@@ -7,6 +7,9 @@ from fstlm.jit import Array, inline, load64, prefetch, scratch, u64
 BATCH = 128
 """Searches that are kept in flight together."""
 
+LOW_HALF = (1 << 32) - 1
+"""The mask of a sort key's tag, and of any 32-bit field."""
+
 _DIGITS = 1 << 11
 _SHORT_RUN = 28
 

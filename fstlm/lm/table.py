@@ -18,11 +18,11 @@ import numpy as np
 from fstlm import limits, workspace
 from fstlm.jit import Array, as_float, frozen, i64, inline, kernel, load64, store64, u64
 from fstlm.lm.ngrams import Ngrams, word_array
+from fstlm.lm.sorted_runs import LOW_HALF
 from fstlm.parallel import for_slices
 from fstlm.store import Part, expect
 
 _SLACK = 8
-_LOW_HALF = (1 << 32) - 1
 
 
 class Columns(NamedTuple):
@@ -65,7 +65,7 @@ def word_at(table: Table, node: int) -> int:
 
 @inline
 def first_child(table: Table, node: int) -> int:
-    return load64(table.contexts, node * (4 + table.value_bytes)) & _LOW_HALF
+    return load64(table.contexts, node * (4 + table.value_bytes)) & LOW_HALF
 
 
 @inline

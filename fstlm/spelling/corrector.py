@@ -1,6 +1,5 @@
 """The corrector for running text."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fstlm import limits, store
 from fstlm.channel.channel import ChannelLike, as_channel
-from fstlm.channel.edits import EditModel, Pairs
+from fstlm.channel.edits import EditModel, Pairs, list_pairs
 from fstlm.errors import FstlmError
 from fstlm.files import StrPath
 from fstlm.lm.model import LanguageModel
@@ -27,7 +26,7 @@ from fstlm.spelling.speller import Speller
 from fstlm.spelling.weights import AS_GIVEN, OPEN_VOCABULARY, Weights
 from fstlm.text.corpus import Text
 from fstlm.text.passages import Passage, Splitter
-from fstlm.text.tables import read_pairs, read_word_list
+from fstlm.text.tables import read_word_list
 
 if TYPE_CHECKING:
     import pynini
@@ -145,11 +144,8 @@ class Corrector:
 
     def add_pairs(self, pairs: Pairs | Mapping[str, str]) -> None:
         """Always replace each typed word with its intended text, however far apart they are."""
-        if isinstance(pairs, str | os.PathLike):
-            pairs = read_pairs(pairs)
-        self._personal = self._personal.with_pairs(
-            pairs.items() if isinstance(pairs, Mapping) else pairs
-        )
+        listed = list_pairs(pairs.items() if isinstance(pairs, Mapping) else pairs)
+        self._personal = self._personal.with_pairs(listed)
 
     def add_file(self, path: StrPath, *, encoding: str = "utf-8") -> None:
         """Read personal words, a line each: `word`, `=word` to protect, or `typed TAB intended`."""

@@ -1,6 +1,5 @@
 """Measuring a corrector on typed and intended text, and fitting its weights to that."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from fstlm import limits, progress
-from fstlm.channel.edits import Pairs
+from fstlm.channel.edits import Pairs, list_pairs
 from fstlm.channel.sampling import sample
 from fstlm.errors import FstlmError
 from fstlm.spelling import edits
@@ -18,7 +17,6 @@ from fstlm.spelling.corrector import Corrector
 from fstlm.spelling.weights import Weights
 from fstlm.text.corpus import Text, text_blocks
 from fstlm.text.passages import Passage
-from fstlm.text.tables import read_pairs
 
 _STEPS, _SWEEPS = (0.5, 1.0, 2.0, 3.5, 5.5, 8.0), 2
 _SCALES = {"channel": 0.1, "strangeness": 0.05, "habit": 0.25}
@@ -92,7 +90,7 @@ def tally(pairs: Sequence[tuple[str, str]], outputs: Iterable[str]) -> Tally:
 
 
 def _listed(pairs: Pairs, encoding: str) -> list[tuple[str, str]]:
-    listed = read_pairs(pairs, encoding) if isinstance(pairs, str | os.PathLike) else list(pairs)
+    listed = list_pairs(pairs, encoding)
     if not any(intended.split() for _, intended in listed):
         raise FstlmError("there are no pairs; give lines of typed TAB intended")
     return listed

@@ -8,12 +8,15 @@ import pytest
 import fstlm
 from fstlm.channel.channel import FixedChannel
 from fstlm.channel.edits import EditModel, Floors
+from fstlm.decode.agenda import EXACT
 from fstlm.decode.lexicon import Lexicon
 from fstlm.decode.linking import link
 from fstlm.decode.readings import NO_READINGS
-from fstlm.decode.tokens import EXHAUSTIVE, TokenSearch
+from fstlm.decode.tokens import Effort, TokenSearch
 from fstlm.fst.compose import compose
 from fstlm.fst.machine import Machine
+
+EXHAUSTIVE = Effort(None, EXACT, np.inf, 2**31, EXACT, np.inf, np.inf)
 
 
 def edit_model(rng):

@@ -16,7 +16,7 @@ from fstlm.fst.machine import ARC, Machine
 from fstlm.jit import Array, frozen, i64, inline, kernel
 from fstlm.lm.formats.arpa_writer import LOG_ZERO
 from fstlm.lm.ngrams import Ngrams
-from fstlm.lm.sorted_runs import sort_run
+from fstlm.lm.sorted_runs import LOW_HALF, sort_run
 from fstlm.lm.stepping import LN10
 from fstlm.lm.table import Columns
 from fstlm.text.vocabulary import BOS, EOS
@@ -26,8 +26,6 @@ ZERO_COST = float(np.float32(-LN10 * LOG_ZERO))
 would say that `</s>` is not listed, and so back off to a probability above 0."""
 
 NO_LABEL = -1
-
-_LOW_HALF = (1 << 32) - 1
 
 
 class _Level(NamedTuple):
@@ -71,7 +69,7 @@ def _add_states(
         if not ordered:
             sort_run(keys, spare, 0, count)
         for i in range(count):
-            arc, ngram = out.arcs[out.first[state] + i], (keys[i] & _LOW_HALF) - 1
+            arc, ngram = out.arcs[out.first[state] + i], (keys[i] & LOW_HALF) - 1
             arc.ilabel = arc.olabel = keys[i] >> 32
             if ngram >= 0:
                 arc.cost, arc.target = _cost(level.logp[ngram]), level.targets[ngram]
