@@ -104,9 +104,10 @@ def _enqueue(agenda: Agenda, here: Any, index: int, floor: float) -> None:
     queue.counted |= 1 << bucket
     queue.total += 1
     here.ceiling = min(here.ceiling, new.score + agenda.width)
-    while queue.total > agenda.size:
+    size = agenda.size >> here.halvings
+    while queue.total > size:
         worst = _BUCKETS - 1 - leading_zeros(queue.counted)
-        if queue.total - queue.sizes[u64(worst)] < agenda.size:
+        if queue.total - queue.sizes[u64(worst)] < size:
             break
         queue.total -= queue.sizes[u64(worst)]
         queue.counted ^= 1 << worst

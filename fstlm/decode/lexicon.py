@@ -8,7 +8,7 @@ import numpy as np
 from fstlm.decode.alphabet import Alphabet, bit
 from fstlm.fst.labels import Symbols, labels_of
 from fstlm.fst.machine import Machine
-from fstlm.jit import Array, kernel
+from fstlm.jit import Array, i64, kernel
 from fstlm.store import Part, expect
 
 NODE = np.dtype(
@@ -21,6 +21,7 @@ NODE = np.dtype(
         ("shortest", "u1"),  # the fewest and the most letters to an entry
         ("longest", "u1"),
         ("ends", "?"),  # whether an entry ends here
+        ("opaque", "?"),  # whether its symbols are not letters, but phonemes, say
     ],
     align=True,
 )
@@ -43,20 +44,20 @@ class Trie(NamedTuple):
 def _look_ahead(trie: Trie, children: Array, entries: Array, opaque: int) -> None:
     """Fill in the nodes from their counts of children and entries.
 
-    Below the letter `opaque`, symbols do not stand for themselves, so they promise nothing.
+    Below the letter `opaque`, symbols do not stand for themselves, so any letter may come.
     """
     nodes, size = trie.nodes, len(children)
-    nodes[0].first_child, nodes[0].first_entry, nodes[0].below = 1, 0, 0
+    nodes[0].first_child, nodes[0].first_entry, nodes[0].opaque = 1, 0, False
     for number in range(size):
         node, following = nodes[number], nodes[number + 1]
         following.first_child = node.first_child + children[number]
         following.first_entry = node.first_entry + entries[number]
         for child in range(node.first_child, following.first_child):
-            nodes[child].below = -1 if trie.letters[child] == opaque else node.below
+            nodes[child].opaque = node.opaque or trie.letters[child] == opaque
     for number in range(size - 1, -1, -1):
         node, following = nodes[number], nodes[number + 1]
         node.ends, node.children, node.cheapest = entries[number] > 0, 0, np.inf
-        node.shortest, node.longest = (0 if node.ends or node.below else FAR), node.below & FAR
+        node.below, node.shortest, node.longest = -i64(node.opaque), FAR * (not node.ends), 0
         for i in range(node.first_entry, following.first_entry):
             node.cheapest = min(node.cheapest, trie.priors[trie.entries[i]])
         for child in range(node.first_child, following.first_child):

@@ -7,7 +7,7 @@ import numpy as np
 from fstlm.decode.agenda import HYPOTHESIS
 from fstlm.decode.lexicon import narrowed, widened
 from fstlm.decode.search import SPAN, Found
-from fstlm.jit import Array, inline, kernel
+from fstlm.jit import Array, i64, inline, kernel
 from fstlm.store import Part, expect
 
 
@@ -126,7 +126,7 @@ def sift(
 
 @kernel
 def _place(
-    stores: tuple[Readings, Readings],
+    stores: tuple[Readings, ...],
     picks: Array,
     joined: Array,
     starts: Array,
@@ -141,9 +141,10 @@ def _place(
         ceilings[token] = -np.inf
         if picks[token] < 0:
             continue
-        second = picks[token] >= len(stores[0].best)
-        store = stores[1] if second else stores[0]
-        pick, start = picks[token] - second * len(stores[0].best), starts[token]
+        pick, which, start = i64(picks[token]), 0, starts[token]
+        while pick >= len(stores[which].best):
+            pick, which = pick - len(stores[which].best), which + 1
+        store = stores[which]
         for i in range(store.first_span[pick], store.first_span[pick + 1]):
             if store.spans[i].excess > margins[0][token]:
                 continue
@@ -168,7 +169,7 @@ def _place(
 
 
 def place(
-    stores: tuple[Readings, Readings],
+    stores: tuple[Readings, ...],
     picks: Array,
     joined: Array,
     starts: Array,

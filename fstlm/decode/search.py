@@ -16,10 +16,10 @@ from fstlm import limits
 from fstlm.decode.agenda import FULL, HYPOTHESIS, Agenda, Beam, offer, take
 from fstlm.decode.alphabet import place_of
 from fstlm.decode.inverse import Inverse
-from fstlm.decode.lexicon import Trie
+from fstlm.decode.lexicon import NODE, Trie
 from fstlm.decode.typed import EDGE, OPEN, Typed
 from fstlm.errors import FstlmError
-from fstlm.jit import Array, i64, inline, kernel, popcount, u64
+from fstlm.jit import Array, i64, inline, kernel, popcount, prefetch, u64
 
 SPAN = np.dtype(
     [
@@ -35,7 +35,10 @@ SPAN = np.dtype(
 """A word of the lexicon, found in the input."""
 
 _STEP = np.dtype([("cost", "f8"), ("position", "i4"), ("state", "i4"), ("node", "i4")], align=True)
-_MOST_GUESSED = 3
+_NODE_BYTES, _MOST_GUESSED = NODE.itemsize, 3
+_OPAQUE_LETTER = 0.15
+"""No letter that spells a phoneme is free, as one that is copied is. It costs about this share of
+an edit. Without that, spellings by ear would look best early in a word, and crowd the beam."""
 
 
 class Found(NamedTuple):
@@ -58,10 +61,12 @@ class _Search(NamedTuple):
 
 
 @inline
-def _certain_edits(here: Any, node: Any) -> int:
+def _certain_edits(here: Any, node: Any) -> float:
     """Letters that nothing further down has, or a length that nothing there matches."""
     gap = max(i64(here.shortest) - i64(node.longest), i64(node.shortest) - i64(here.longest))
-    return 0 if node.ends else min(max(popcount(here.certain & ~node.below), gap), _MOST_GUESSED)
+    edits = min(max(popcount(here.certain & ~node.below), gap), _MOST_GUESSED)
+    by_ear = 0.5 * edits + _OPAQUE_LETTER * max(i64(here.shortest) - 1, 0)
+    return 0.0 if node.ends else by_ear if node.opaque else edits
 
 
 @inline
@@ -69,6 +74,7 @@ def _offer(s: _Search, origin: Any, step: Any, floor: float) -> None:
     here, node = s.typed.positions[u64(step[1])], s.trie.nodes[u64(step[3])]
     score = origin[0] + step[0] + node.cheapest + s.edit_guess * _certain_edits(here, node)
     if score <= here.ceiling:
+        prefetch(s.trie.nodes, _NODE_BYTES * i64(node.first_child))
         offer(s.agenda, here, origin, step, score, min(floor, score))
 
 
@@ -80,7 +86,7 @@ def _extend(s: _Search, old: Any) -> None:
     cost, position, state, number = old.cost, i64(old.position), i64(old.state), i64(old.node)
     # One arc makes at most one of the certain edits, as far as the guess goes.
     edits = _certain_edits(typed.positions[u64(position)], trie.nodes[u64(number)])
-    spent = old.past + s.edit_guess * max(edits - 1, 0)
+    spent = old.past + s.edit_guess * max(edits - 1, 0.0)
     while True:
         node, at = trie.nodes[u64(number)], channel.states[u64(state)]
         last_child = trie.nodes[u64(number + 1)].first_child

@@ -5,6 +5,7 @@ spans that it finds, and the hypotheses that are unfinished there. Those are the
 the real text, which finds the words that span several tokens.
 """
 
+import math
 import string
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -36,7 +37,7 @@ _KEYBOARDS = (
 class Effort:
     """How hard to search. Margins are in nats, over the best reading without context."""
 
-    scout: Beam | None
+    scout: Beam
     """A first, narrow pass, whose result bounds the second."""
     beam: Beam
     margin: float
@@ -49,6 +50,8 @@ class Effort:
     """The beam of the composition with G."""
     fit: float = 0.0
     """How much of what context already gives a typed word is taken off its margin."""
+    doubt: float = -math.inf
+    """How much doubt the scout has to leave about a token for it to get the whole beam."""
 
 
 _EDGE_SLACK = 12.0
@@ -94,17 +97,24 @@ class TokenSearch:
         Args:
             known: For each, the score of a reading that the caller already has.
         """
-        if effort.scout:
-            known = self._read(tokens, known, effort.scout, 0.0, 0).best
-        return self._read(tokens, known, effort.beam, effort.margin, effort.carried)
+        known = self.read_once(tokens, known, effort.scout, 0.0, 0).best
+        return self.read_once(tokens, known, effort.beam, effort.margin, effort.carried)
 
-    def _read(
-        self, tokens: Tokens, known: Array, beam: Beam, margin: float, carried: int
+    def read_once(
+        self,
+        tokens: Tokens,
+        known: Array,
+        beam: Beam,
+        margin: float,
+        carried: int,
+        halvings: Array | int = 0,
     ) -> Readings:
-        starts, ceilings = tokens.starts + np.arange(len(tokens.starts)), known + margin
+        """One pass of `read`. `halvings` says how often to halve the beam for each token."""
+        starts = tokens.starts + np.arange(len(tokens.starts))
+        bounds = typed.Bounds(known + margin, np.full(len(known), halvings, np.uint8))
         home, trie, slack = self.channel.start, self.lexicon.trie, _EDGE_SLACK * (carried > 0)
         found = search(
-            lambda: typed.from_tokens(*tokens, ceilings, self._space, edge_slack=slack),
+            lambda: typed.from_tokens(*tokens, bounds, self._space, edge_slack=slack),
             self.channel,
             trie,
             starting_at(starts[:-1], home),
@@ -115,7 +125,7 @@ class TokenSearch:
     def spans(
         self,
         tokens: Tokens,
-        stores: tuple[Readings, Readings],
+        stores: tuple[Readings, ...],
         picks: Array,
         joined: Array,
         margins: Array,
@@ -124,7 +134,7 @@ class TokenSearch:
         """All the spans of a text.
 
         Args:
-            stores: Readings, numbered through the first and then the second.
+            stores: Readings, numbered through one after another.
             picks: The number of each token's reading, or -1 if it is not to be searched.
             joined: For each token, whether a word may run into it from the one before.
             margins: For each token, how far behind its best a reading may be.
@@ -134,8 +144,9 @@ class TokenSearch:
         )
         if not len(seeds):
             return spans
+        bounds = typed.Bounds(ceilings, np.zeros(len(ceilings), np.uint8))
         onward = search(
-            lambda: typed.from_tokens(*tokens, ceilings, self._space),
+            lambda: typed.from_tokens(*tokens, bounds, self._space),
             self.channel,
             self.lexicon.trie,
             seeds,

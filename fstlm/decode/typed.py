@@ -18,10 +18,7 @@ not searched again. An EDGE is covered, and what is unfinished there is handed b
 
 POSITION = np.dtype(
     [
-        (
-            "ceiling",
-            "f8",
-        ),  # the highest score that a hypothesis here may have; the search lowers it
+        ("ceiling", "f8"),  # the highest score that a hypothesis may have; the search lowers it
         ("next", "i8"),  # the bits of the letters on its arcs
         ("certain", "i8"),  # the bits of the letters that every path reads before a space
         ("first", "i4"),  # its first arc
@@ -29,6 +26,7 @@ POSITION = np.dtype(
         ("shortest", "u1"),  # the fewest and the most letters up to and including that space
         ("longest", "u1"),
         ("role", "u1"),
+        ("halvings", "u1"),  # how many times the beam's size is halved here
     ],
     align=True,
 )
@@ -40,6 +38,14 @@ class Typed(NamedTuple):
 
     positions: Array
     arcs: Array
+
+
+class Bounds(NamedTuple):
+    """For each token, what its positions start with."""
+
+    ceilings: Array
+    halvings: Array
+    """uint8."""
 
 
 @inline
@@ -79,10 +85,10 @@ def from_arcs(
 
 @kernel
 def _string(
-    letters: Array, starts: Array, ceilings: Array, slack: float, space: int, typed: Typed
+    letters: Array, starts: Array, bounds: Bounds, slack: float, space: int, typed: Typed
 ) -> None:
     """With slack, each token ends at an EDGE of its own, and the next starts one further on."""
-    apart, positions = slack >= 0, typed.positions
+    apart, positions, (ceilings, halvings) = slack >= 0, typed.positions, bounds
     at = len(positions) - 1
     positions[at].first = starts[-1]
     for token in range(len(ceilings) - 1, -1, -1):
@@ -90,30 +96,29 @@ def _string(
             at -= 1
             positions[at].first, positions[at].role = starts[token + 1], COVERED + apart
             _look_ahead(typed, at, space)
-            positions[at].ceiling = -np.inf
+            positions[at].ceiling, positions[at].halvings = -np.inf, halvings[token]
         positions[at].ceiling = max(positions[at].ceiling, ceilings[token] + max(slack, 0.0))
         for i in range(starts[token + 1] - 1, starts[token] - 1, -1):
             arc, at = typed.arcs[i], at - 1
             arc.letter = space if i == starts[token + 1] - 1 else letters[i]
             arc.cost, arc.target = 0.0, at + 1
             here = positions[at]
-            here.first, here.ceiling = i, ceilings[token]
+            here.first, here.ceiling, here.halvings = i, ceilings[token], halvings[token]
             here.role = COVERED if i == starts[token] else OPEN
             _look_ahead(typed, at, space)
 
 
 def from_tokens(
-    letters: Array, starts: Array, ceilings: Array, space: int, *, edge_slack: float | None = None
+    letters: Array, starts: Array, bounds: Bounds, space: int, *, edge_slack: float | None = None
 ) -> Typed:
     """Tokens one after another. The last letter of each stands for the space after it.
 
     Args:
         starts: Where each token starts in `letters`, and where the last ends.
-        ceilings: For the positions of each token.
         edge_slack: If given, tokens are searched apart: token i starts at `starts[i] + i`, and
             ends at an EDGE whose ceiling is this much higher.
     """
-    ends = 1 if edge_slack is None else len(ceilings)
+    ends = 1 if edge_slack is None else len(starts) - 1
     typed = Typed(np.empty(len(letters) + ends + 1, POSITION), np.empty(len(letters), LETTER))
-    _string(letters, starts, ceilings, -1.0 if edge_slack is None else edge_slack, space, typed)
+    _string(letters, starts, bounds, -1.0 if edge_slack is None else edge_slack, space, typed)
     return typed

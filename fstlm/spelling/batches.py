@@ -6,7 +6,8 @@ from itertools import chain
 from fstlm.errors import FstlmError
 from fstlm.text.passages import PASSAGE_CHARS, Passage, Splitter
 
-_BATCH_CHARS = 3 * PASSAGE_CHARS
+_BATCH_CHARS = 10 * PASSAGE_CHARS
+"""A batch searches each distinct token once, so a larger one is quicker, and needs more memory."""
 
 
 def checked(text: str) -> str:

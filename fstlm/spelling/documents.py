@@ -8,7 +8,7 @@ from fstlm.errors import FstlmError
 from fstlm.files import StrPath, check_decoded, open_binary, text_codec, undecodable
 
 PROSE_SUFFIXES = (".md", ".markdown", ".txt", ".html", ".htm")
-_CHUNK = 1 << 16
+_CHUNK = 3 << 16
 
 
 def read_document(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:

@@ -10,6 +10,7 @@ from fstlm.decode.linking import link
 from fstlm.decode.tokens import join
 from fstlm.fst.compose import Lattice, Product, compose
 from fstlm.jit import Array
+from fstlm.spelling import drafting
 from fstlm.spelling.personal import PRIOR, Personal
 from fstlm.spelling.speller import Speller
 from fstlm.spelling.weighing import COMMON, KEPT, Draft, weigh
@@ -112,12 +113,11 @@ class Search(NamedTuple):
         for passage in passages:
             origins.append(place + len(passage.opening))
             place += len(passage.opening) + len(passage.text) + 1
-        return cls(personal, scanned.text, origins, *personal.speller.draft(scanned))
+        return cls(personal, scanned.text, origins, *drafting.draft(personal.speller, scanned))
 
     def weighed(self, weights: Weights) -> TextLattice:
         speller, draft = self.personal.speller, self.draft
-        margin = speller.effort.context + 3
-        spans, labels = weigh(draft, speller.knowledge, weights, margin)
+        spans, labels = weigh(draft, speller.knowledge, weights)
         given: list[str] = []
         if self.personal and (rows := list(self._personal_arcs(weights))):
             tokens, texts, costs = zip(*rows, strict=True)

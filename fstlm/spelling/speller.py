@@ -1,4 +1,4 @@
-"""The machines of one corrector, and the search of running text through them."""
+"""The machines of one corrector."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,29 +19,26 @@ from fstlm.fst.machine import Machine
 from fstlm.jit import Array
 from fstlm.lm.loading import model_from_part
 from fstlm.lm.model import LanguageModel
-from fstlm.lm.stepping import LN10
 from fstlm.spelling.unknown import UnknownWords
-from fstlm.spelling.weighing import COMMON, FORM, RARE, UNKNOWN, Draft, Knowledge
+from fstlm.spelling.weighing import Knowledge
 from fstlm.spelling.words import Word, Words, unigram_costs
 from fstlm.store import Part, expect, reopened
-from fstlm.text.prose import MARK, WORD, Prose
-from fstlm.text.scanning import NEWLINE, padded
-from fstlm.text.vocabulary import BOS, EOS, SPECIALS, UNK, intern
+from fstlm.text.vocabulary import SPECIALS
 
 USUAL = Effort(
-    scout=Beam(2, 8.0, 3.0),
-    beam=Beam(128, 9.0, 2.0),
-    margin=9.0,
+    scout=Beam(12, 7.0, 2.0),
+    beam=Beam(256, 12.0, 2.0),
+    margin=10.0,
     carried=2,
     onward=Beam(3, 6.0, 3.0),
-    onward_margin=-4.0,
+    onward_margin=-3.0,
     context=9.0,
     fit=0.7,
+    doubt=8.0,
 )
 THOROUGH = Effort(USUAL.scout, Beam(256, 16.0, 2.0), 11.0, 2, Beam(16, 12.0, 2.0), 0.0, 16.0, 0.0)
 """For the words that are searched in advance, and to measure what USUAL misses."""
 
-_WORST_FIT = -3.0
 _FIRST = len(SPECIALS)
 
 _LEAST_ERROR = 2.0
@@ -115,65 +112,15 @@ class Speller:
         return found
 
     @property
-    def _head_start(self) -> float:
+    def head_start(self) -> float:
         return _LEAST_ERROR if isinstance(self.channel, EditModel) else 0.0
 
     def with_stored(self, count: int) -> "Speller":
         """A copy that has searched its `count` commonest words in advance."""
         stop = min(_FIRST + count, self.words.suggested)
-        known = self.words.entries.priors[_FIRST:stop].astype(np.float64) - self._head_start
+        known = self.words.entries.priors[_FIRST:stop].astype(np.float64) - self.head_start
         tokens = self.search.tokens(self.words.lines(_FIRST, stop))
         return replace(self, stored=self.search.read(tokens, known, THOROUGH))
-
-    def draft(self, prose: Prose) -> tuple[Draft, list[str]]:
-        """Search a text. Also returns its forms."""
-        interned = intern(prose.folded.encode())
-        numbers, names = interned.numbers[::2].copy(), interned.words.decode().split("\n")[:-1]
-        entries = self.words.vocabulary.look_up(interned.words)[::2]
-        standing = np.where(
-            entries < 0, UNKNOWN, np.where(entries < self.words.suggested, COMMON, RARE)
-        )
-        priors = self.words.entries.priors.take(entries, mode="clip").astype(np.float64)
-
-        is_word = prose.tokens["kind"] == WORD
-        wanted = np.zeros(len(names), bool)
-        wanted[numbers[is_word]] = True
-        picks = entries - _FIRST
-        fresh = np.flatnonzero(wanted & ((picks < 0) | (picks >= len(self.stored.best))))
-        readings = NO_READINGS
-        if len(fresh):
-            if len(new := fresh[entries[fresh] < 0]):
-                priors[new] = self.unknown.priors([names[i] for i in new.tolist()], self.words)
-            tokens = self.search.tokens("".join([names[i] + "\n" for i in fresh.tolist()]))
-            known = priors[fresh] - self._head_start
-            readings = self.search.read(tokens, known, self.effort)
-            picks[fresh] = np.arange(len(fresh)) + len(self.stored.best)
-
-        forms = np.empty(len(names), FORM)
-        forms["entry"], forms["prior"], forms["standing"] = entries, priors, standing
-        spellings = padded(b"\n" + interned.words)
-        forms["offset"] = np.flatnonzero(spellings == NEWLINE)[: len(names)] + 1
-        text, picks = self.search.tokens(prose.folded), np.where(is_word, picks[numbers], -1)
-        joined = prose.tokens["joined"].copy()
-        labels = self.words.entries.labels.take(entries, mode="clip")[numbers]
-        margins = self._margins(labels, prose.tokens["kind"])
-        spans = self.search.spans(
-            text, (self.stored, readings), picks, joined, margins, self.effort
-        )
-        return Draft(
-            prose.tokens, numbers, forms, spellings, text.starts, spans, self.search.channel.start
-        ), names
-
-    def _margins(self, labels: Array, kinds: Array) -> Array:
-        """What context could make up for each token: less, the better it fits there already."""
-        heard = np.flatnonzero((kinds != MARK) | (labels != UNK))
-        stream = np.append(np.int32(BOS), labels[heard])
-        stream[stream == EOS] = BOS
-        gains = (self.unigrams[stream] + LN10 * self.lm.score_tokens(stream)) * (stream != BOS)
-        margins = np.zeros(len(labels))
-        fits = np.maximum(gains[1:] + np.append(gains[2:], 0), _WORST_FIT)
-        margins[heard] = self.effort.margin - self.effort.fit * fits
-        return margins
 
     def to_part(self) -> Part:
         parts = {

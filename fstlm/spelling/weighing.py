@@ -16,7 +16,7 @@ from fstlm.jit import Array, inline, kernel
 from fstlm.spelling.unknown import LIKELIEST, Parts, is_inflection
 from fstlm.spelling.weights import Weights
 from fstlm.spelling.words import Entries
-from fstlm.text.prose import CAPITAL, INITIAL, LOWER, MARK, UPPER, WORD
+from fstlm.text.prose import CAPITAL, CODE, INITIAL, LOWER, MARK, UPPER, WORD
 from fstlm.text.vocabulary import UNK
 
 KEPT = -1
@@ -36,6 +36,10 @@ _PLAINLY_WRONG = 3.5
 _SEVERITY, _ONE_EDIT, _CARE = 0.2, 5.0, 1.0
 _CAPITALS, _DEAREST_CASE, _LOWERED_NAME = 2.0, 2.5, 0.05
 _ACRONYM, _ACRONYM_LETTERS = 10.0, 4
+_IN_A_COMPOUND = 3.0
+"""Added for a word tied to another by a hyphen. Many of those are no words on their own."""
+_BESIDE_CODE = 2.0
+"""Added for a right word before code, which G takes for any unknown word."""
 
 
 class Draft(NamedTuple):
@@ -49,6 +53,8 @@ class Draft(NamedTuple):
     starts: Array
     """The position at which each token starts, and the last ends."""
     spans: Array
+    slack: Array
+    """For each token, how much context could make up for a correction."""
     home: int
     """The channel's state between tokens."""
 
@@ -161,13 +167,19 @@ def _correcting(draft: Draft, known: Knowledge, weights: Weights, work: _Work, s
         return _case_cost(LOWER, capital)
     shape, form = draft.tokens[index].shape, draft.forms[draft.numbers[index]]
     cost = weights.error + _case_cost(shape, capital)
-    cost += weights.other_name * capital * (shape == CAPITAL)
+    following = draft.tokens[index + 1]
+    named = shape == CAPITAL or (
+        shape == INITIAL and following.joined and following.shape == CAPITAL
+    )
+    cost += weights.other_name * capital * named + _IN_A_COMPOUND * draft.tokens[index].hyphenated
     if span.end == draft.starts[index + 1]:
         intended = known.offsets[span.entry]
         if is_inflection(known.affixes, draft.spellings, form.offset, known.spellings, intended):
             cost += weights.inflection
     last = draft.forms[draft.numbers[work.owners[span.end - 1]]]
-    return cost + weights.real_word * (form.standing == COMMON and last.standing == COMMON)
+    if form.standing == COMMON and last.standing == COMMON:
+        cost += weights.real_word + _BESIDE_CODE * (following.kind == CODE)
+    return cost
 
 
 @inline
@@ -187,7 +199,7 @@ def _habits(tokens: Array, weights: Weights, work: _Work) -> None:
 
 
 @kernel
-def _weigh(draft: Draft, known: Knowledge, weights: Weights, margin: float, work: _Work) -> int:
+def _weigh(draft: Draft, known: Knowledge, weights: Weights, work: _Work) -> int:
     _keep_arcs(draft, known, weights, work)
     out, labels, count = work.spans, work.labels, len(draft.tokens)
     for span in draft.spans:
@@ -220,19 +232,16 @@ def _weigh(draft: Draft, known: Knowledge, weights: Weights, margin: float, work
         # A careful writer is less likely to make even the commonest mistakes.
         least = _CARE if work.shift[index] > 0 and arc.start == draft.starts[index] else 0.0
         shift = work.shift[index] * max(work.severities[i], least)
-        if not whole or hopeless + shift * (work.keep[index] < work.change[index]) <= margin:
+        hopeless += shift * (work.keep[index] < work.change[index])
+        if not whole or hopeless <= draft.slack[index]:
             arc.cost += shift
             out[kept], labels[kept] = arc, labels[i]
             kept += 1
     return kept
 
 
-def weigh(draft: Draft, known: Knowledge, weights: Weights, margin: float) -> tuple[Array, Array]:
-    """The lattice's spans and their labels. Span i keeps token i; corrections follow.
-
-    Args:
-        margin: A correction is dropped if context would have to make up more than this.
-    """
+def weigh(draft: Draft, known: Knowledge, weights: Weights) -> tuple[Array, Array]:
+    """The lattice's spans and their labels. Span i keeps token i; corrections follow."""
     size = len(draft.tokens) + len(draft.spans)
     keep, change, copying, shift = np.full((4, len(draft.tokens)), np.inf)
     work = _Work(
@@ -246,5 +255,5 @@ def weigh(draft: Draft, known: Knowledge, weights: Weights, margin: float) -> tu
         shift,
         np.zeros((len(draft.forms), 2), np.int32),
     )
-    count = _weigh(draft, known, Weights(*map(float, weights)), margin, work)
+    count = _weigh(draft, known, Weights(*map(float, weights)), work)
     return work.spans[:count], work.labels[:count]

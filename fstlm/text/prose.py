@@ -31,6 +31,7 @@ TOKEN = np.dtype(
         ("kind", "u1"),
         ("shape", "u1"),
         ("joined", "?"),  # whether one plain space is all that parts it from the WORD before
+        ("hyphenated", "?"),  # whether a hyphen ties it to another word
     ],
     align=True,
 )
@@ -50,6 +51,7 @@ _LISTED = {
 }
 _CATEGORIES = {"Lu": _BIG, "Lt": _BIG, "L": _SMALL, "M": _ACCENT, "N": _DIGIT, "C": _CODE}
 _PERIOD, _COLON, _COMMA, _SPACE, _OPEN, _CLOSE, _HASH, _STAR, _QUOTE, _PLUS = b".:, ()#*>+"
+_LEFT_QUOTE = ord("‘")
 _VOWELS = sum(1 << letter - 96 for letter in b"aeiouy")
 _STANDS_FOR = np.array([[*map(ord, text)] for text in ("<unk>", NUMBER_WORD, "</s>\0")], np.int32)
 
@@ -107,8 +109,10 @@ def _is_vowel(code: int) -> bool:
 def _is_code(text: _Text, start: int, stop: int) -> bool:
     """Whether a chunk has a sign that prose does not, or punctuation where prose has none."""
     codes, classes = text
+    letters = 0
     for at in range(start, stop):
         kind, code = classes[at], codes[at]
+        letters += (kind <= _BIG) + 2 * (kind == _DIGIT)
         if kind == _CODE:
             return True
         if kind > _ACCENT and at + 1 < stop:
@@ -117,8 +121,8 @@ def _is_code(text: _Text, start: int, stop: int) -> bool:
                 return True
             if before_letter and code in (_PERIOD, _COLON) and codes[at - 1] != _PERIOD:
                 return True
-            if before_letter and kind == _HYPHEN and at - start < 2 and not after_word:
-                return True
+            if before_letter and kind == _HYPHEN and letters < 2:
+                return True  # -x, --flag, or n-gram.
     return False
 
 
@@ -172,7 +176,7 @@ def _add(tokens: Array, count: int, start: int, end: int, passage: int, kind: in
         return count
     token = tokens[count]
     token.start, token.end, token.passage = start, end, passage
-    token.kind, token.shape, token.joined = kind, LOWER, False
+    token.kind, token.shape, token.joined, token.hyphenated = kind, LOWER, False, False
     return count + 1
 
 
@@ -181,7 +185,7 @@ def _scan(text: _Text, tokens: Array) -> int:
     """The text starts and ends with a border."""
     codes, classes = text
     at, count, passage, newlines, chunk_end, code_end = 1, 0, 0, 1, 0, 0
-    opening, closing, heading = True, False, False
+    opening, closing, heading, quoting = True, False, False, False
     while at < len(codes) - 1:
         kind, start = classes[at], at
         if kind >= _BLANK and kind != _LITERAL:
@@ -190,6 +194,7 @@ def _scan(text: _Text, tokens: Array) -> int:
                 count = _add(tokens, count, start, start, passage, END)
                 opening, closing, heading = True, False, False
             passage, newlines = passage + (kind == _BORDER), newlines + (kind == _BORDER)
+            quoting &= newlines < 2 and kind != _BORDER
             continue
         if at >= chunk_end:
             chunk_end = at + 1
@@ -213,11 +218,15 @@ def _scan(text: _Text, tokens: Array) -> int:
             count = _add(tokens, count, start, at, passage, CODE)
         elif kind <= _DIGIT:
             at, found, shape = _word_at(text, start)
+            if found == WORD and classes[at] == _APOSTROPHE and not quoting:
+                found = FIXED  # The apostrophe stands for letters, as in goin'.
             count = _add(tokens, count, start, at, passage, found)
             token, last = tokens[count - 1], tokens[max(count - 2, 0)]
             token.shape = INITIAL if opening and shape == CAPITAL else shape
             adjacent = last.end == start - 1 and codes[start - 1] == _SPACE
             token.joined = adjacent and last.kind == WORD and found == WORD
+            tied = classes[start - 1] == _HYPHEN and last.end == start - 1 and count > 1
+            token.hyphenated = tied or (classes[at] == _HYPHEN and classes[at + 1] <= _DIGIT)
             opening = closing = False
         else:
             at, last = at + 1, tokens[max(count - 1, 0)]
@@ -230,6 +239,8 @@ def _scan(text: _Text, tokens: Array) -> int:
             count = _add(tokens, count, start, at, passage, MARK)
             closing |= kind == _STOP
             opening |= kind == _OPENER
+            if kind == _APOSTROPHE or codes[start] == _LEFT_QUOTE:
+                quoting = classes[start - 1] > _ACCENT and classes[at] < _BLANK
     return count
 
 

@@ -16,7 +16,7 @@ from fstlm.decode.tokens import Effort, TokenSearch
 from fstlm.fst.compose import compose
 from fstlm.fst.machine import Machine
 
-EXHAUSTIVE = Effort(None, EXACT, np.inf, 2**31, EXACT, np.inf, np.inf)
+EXHAUSTIVE = Effort(EXACT, EXACT, np.inf, 2**31, EXACT, np.inf, np.inf)
 
 
 def edit_model(rng):

@@ -59,6 +59,8 @@ def test_what_the_language_model_sees(text, folded):
         "\n[teh]: teh 'teh teh'\n",
         "exam-\nple",
         "x" * 65,
+        "n-grams",
+        "goin'",
     ],
 )
 def test_what_is_not_prose_cannot_be_corrected(fixed):
@@ -67,7 +69,19 @@ def test_what_is_not_prose_cannot_be_corrected(fixed):
 
 @pytest.mark.parametrize(
     "text",
-    ["**teh**", '("teh"),', "teh...", "teh—", "> teh", "\n\n    Teh.", "<p>teh</p>", "[teh]"],
+    [
+        "**teh**",
+        '("teh"),',
+        "teh...",
+        "teh—",
+        "> teh",
+        "\n\n    Teh.",
+        "<p>teh</p>",
+        "[teh]",
+        "'teh'",
+        "‘teh’",
+        "2-teh",
+    ],
 )
 def test_decorated_words_can_be(text):
     assert correctable(text).lower() == "teh"
