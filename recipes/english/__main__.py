@@ -17,7 +17,7 @@ from fstlm.text.prose import NUMBER_WORD, fold
 from fstlm.text.vocabulary import Vocabulary
 from recipes.english import ingredients, mistakes, sphinx, texts, word_lists
 
-WEIGHTS = Weights(channel=1.25, other_name=4.5, rare_word=2.25, unknown=2.0, strangeness=0.83)
+WEIGHTS = Weights(channel=1.25, rare_word=2.25, unknown=2.0, strangeness=0.87)
 """Set on the development sets and clean text that docs/correcting.md reports."""
 
 BASE_SHARE = 0.55
@@ -68,13 +68,15 @@ def main() -> None:
     known = word_lists.words(listed, frequency, twins, {typed for typed, _ in pairs}, edited)
     words = {fold(word.text): word for word in known}
     lm = language_model(found, words, [edited, chat])
+    for key in filter(word_lists.offensive().fullmatch, words):
+        words[key] = words[key]._replace(suggested=False)
     suggested = {key: word for key, word in words.items() if word.suggested}
     spoken = mistakes.pronunciations(found)
     speller = Speller.of(
         lm,
         mistakes.channel(pairs, suggested, spoken),
         [*words.values(), *(Word(mark, 0.0, mark, suggested=False) for mark in MARKS)],
-        unknown=unknown_words(words),
+        unknown=unknown_words({k: w for k, w in words.items() if k in listed or k in frequency}),
         pronunciations=spoken,
     )
     sources = [*ingredients.PYPI, ingredients.NPM, *ingredients.DEBIAN, ingredients.CONDA]

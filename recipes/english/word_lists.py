@@ -4,6 +4,7 @@ import gzip
 import math
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 import msgpack
@@ -17,6 +18,8 @@ UNLISTED = 100
 """The level of a word that SCOWL lacks. SCOWL's own run from 10, the commonest, to 95."""
 
 _OTHER_DIALECT = 0.7
+_TERM_COUNT, _TERM_SHARE = 3, 0.5
+"""A word that the edited prose has this often is one to leave alone, whatever the lists say."""
 _RESPELLINGS = [
     ("is(?=e|ing|a[bt])", "iz"),
     ("ys(?=e|ing)", "yz"),
@@ -96,6 +99,15 @@ def american(found: Ingredients, listed: Mapping[str, Listing]) -> dict[str, str
     return {word: twin for word, twin in twins.items() if twin not in twins}
 
 
+def offensive() -> re.Pattern[str]:
+    lines = (Path(__file__).parent / "offensive.txt").read_text("utf-8").splitlines()
+    stems = [word for line in lines if not line.startswith("#") for word in line.split()]
+    forms = (f"{stem[:-1]}(?:y|ies)" if stem.endswith("y") else stem for stem in stems)
+    return re.compile(
+        f"(?:{'|'.join(forms)})(?:s|(?<=[hos])es|'s)?|(?:bitch|fuck|piss|shitt|slutt|wank)\\w*"
+    )
+
+
 def _is_suggested(key: str, listing: Listing, frequency: float) -> bool:
     if len(key) <= 2 or listing.abbreviation:
         return frequency > 1e-5 and (len(key) > 1 or key in "ai") and listing.level <= 50
@@ -121,11 +133,13 @@ def words(
     edited: Survey,
 ) -> Iterator[Word]:
     """Every word to know. Each is given its own token; the language model may not have it."""
-    keys = sorted({*listed, *frequency})
+    keys, total = sorted({*listed, *frequency, *edited.counts}), edited.counts.total()
     bare = {key.replace("'", "") for key in keys if "'" in key and frequency.get(key, 0) > 1e-6}
     for key, fits in zip(keys, is_correctable(keys), strict=True):
         listing, seen = listed.get(key, _NOT_LISTED), frequency.get(key, 0.0)
-        doubtful = listing.level > 70
+        doubtful, suggested = listing.level > 70, _is_suggested(key, listing, seen)
+        if not suggested and edited.counts[key] >= _TERM_COUNT:
+            seen = max(seen, _TERM_SHARE * edited.counts[key] / total)
         # Possessives and oddities that were never seen are left to the model of unknown words.
         unseen = not seen and (key.endswith("'s") or listing.level > 80)
         if (
@@ -138,6 +152,5 @@ def words(
         by_level = math.exp(-15 - listing.level / 14) * (listing.level < UNLISTED)
         prior = -math.log(seen + by_level) + (listing.level == UNLISTED)
         capital = edited.capital(key, _expected_capital(listing), 3.0)
-        suggested = _is_suggested(key, listing, seen)
         share = _OTHER_DIALECT * (key in twins)
         yield Word(listing.text or key, prior, twins.get(key, key), capital, suggested, share)

@@ -40,6 +40,7 @@ def noisy(english, treebank):
         ("I got a letter form home", "I got a letter from home"),
         ("please open thedoor", "please open the door"),
         ("I saw it yester day", "I saw it yesterday"),
+        ("it may be neccessary to wait", "it may be necessary to wait"),
         ("a new carpit", "a new carpet"),
         ("I thort it was enuf", "I thought it was enough"),
         ("I dont know, and im tired", "I don't know, and I'm tired"),
@@ -73,11 +74,22 @@ def test_corrections(typed, intended):
         "the hatchlings and pastoralists use biodiesel",
         "Ms Turley met Mr Cochrane",
         "let x be the s of t",
+        "an n-gram model of a million n-grams",
+        "native add-ons read stdio and set errno",
+        'a fix for the "--dest-os" option (Andreas Madsen)',
+        "what the fuck is this shit",
+        "I'm goin' home an' that's that",
         "",
     ],
 )
 def test_right_text_is_left_alone(text):
     assert fstlm.correct(text) == text
+
+
+def test_offensive_words_are_never_suggested(english):
+    for typed, offensive in (("fukc", "fuck"), ("whroe", "whore"), ("basterds", "bastards")):
+        assert offensive not in english.suggest(typed, 100)
+        assert offensive not in english.correct(f"the {typed}")
 
 
 def test_a_line_end_is_never_removed(english):
