@@ -33,8 +33,8 @@ if TYPE_CHECKING:
     from fstlm.lm.pruning import prune as prune
     from fstlm.lm.training import estimate as estimate
     from fstlm.lm.training import train as train
+    from fstlm.spelling.building import build as build
     from fstlm.spelling.corrector import Corrector as Corrector
-    from fstlm.spelling.corrector import build as build
     from fstlm.spelling.corrector import correct as correct
     from fstlm.spelling.edits import Edit as Edit
     from fstlm.spelling.evaluation import evaluate as evaluate
@@ -60,7 +60,7 @@ _MODULES = {
     "SecondPass": "spelling.second_pass",
     "Weights": "spelling.weights",
     "best_paths": "decode.decoder",
-    "build": "spelling.corrector",
+    "build": "spelling.building",
     "compare": "lm.comparing",
     "correct": "spelling.corrector",
     "count": "lm.counting_text",

@@ -10,6 +10,10 @@ class FstlmError(Exception):
     """Bad input or a missing dependency. The message says what, where, and what to do."""
 
 
+class EncodingError(FstlmError):
+    """A file is not text in the encoding that it was read in."""
+
+
 class FstlmWarning(UserWarning):
     """A fallback was taken, or a choice was made on the caller's behalf."""
 

@@ -9,10 +9,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from fstlm import limits, progress
-from fstlm.errors import FstlmError
+from fstlm.errors import EncodingError, FstlmError
 
 StrPath = str | os.PathLike[str]
 
@@ -56,7 +56,7 @@ def open_binary(path: StrPath, *, by_name: bool = False) -> Iterator[IO[bytes]]:
         with nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as raw:
             try:
                 packed = not by_name or Path(path).suffix.lower() in _COMPRESSIONS
-                yield xopen(raw, "rb", threads=0) if packed and raw.seekable() else raw
+                yield xopen(raw, "rb", threads=0) if packed and not raw.isatty() else raw
             except Exception as error:
                 # Each decompressor has an error class of its own.
                 if not isinstance(error, EOFError) and not _from_decompressor(error):
@@ -88,23 +88,23 @@ def check_decoded(text: str, path: StrPath, line: int, encoding: str) -> None:
         raise undecodable(path, line + text.count("\n", 0, bad), encoding)
 
 
-def undecodable(path: StrPath, line: int, encoding: str) -> FstlmError:
-    return FstlmError(
+def undecodable(path: StrPath, line: int, encoding: str) -> EncodingError:
+    return EncodingError(
         f"{describe(path)}, line {line}: this is not {encoding} text; "
         "if it is text in another encoding, name that with --encoding"
     )
 
 
-def _whole_lines(raw: IO[bytes], path: StrPath, encoding: str) -> Iterator[bytes]:
+def _whole_lines(raw: IO[bytes], path: StrPath, encoding: str, prompt: bool) -> Iterator[bytes]:
     """UTF-8, as far as the file is text at all."""
     if text_codec(encoding) == "utf-8":
-        while block := raw.read(_BLOCK):
-            yield block + raw.readline(limits.LINE_CHARS)
+        while block := (raw.read1 if prompt else raw.read)(_BLOCK):  # type: ignore[attr-defined]
+            yield block if block.endswith(b"\n") else block + raw.readline(limits.LINE_CHARS)
         return
     stream = io.TextIOWrapper(raw, encoding, "surrogateescape")
     try:
-        while text := stream.read(_BLOCK):
-            yield (text + stream.readline(limits.LINE_CHARS)).encode(errors="surrogatepass")
+        while text := stream.read(0 if prompt else _BLOCK) + stream.readline(limits.LINE_CHARS):
+            yield text.encode(errors="surrogatepass")
     except UnicodeError as error:
         raise undecodable(path, 1, encoding) from error
     finally:
@@ -112,54 +112,67 @@ def _whole_lines(raw: IO[bytes], path: StrPath, encoding: str) -> Iterator[bytes
             stream.detach()
 
 
-def read_utf8(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, bytes]]:
-    """Yield a text file as (number of the first line, a few megabytes of whole lines, in UTF-8).
+class Block(NamedTuple):
+    """Whole lines of a file, each ending in a line feed."""
 
-    The byte-order mark is dropped, and every line ends in a line feed.
+    path: StrPath
+    encoding: str
+    line: int
+    """The number of the first."""
+    data: bytes
+    """UTF-8, if the file is in its encoding. `text` finds out."""
+
+    def text(self) -> str:
+        try:
+            return self.data.decode()
+        except UnicodeDecodeError as error:
+            raise undecodable(self.path, self.line_at(error.start), self.encoding) from error
+
+    def line_at(self, offset: int) -> int:
+        return self.line + self.data.count(b"\n", 0, offset)
+
+
+def read_blocks(path: StrPath, encoding: str = "utf-8", *, prompt: bool = False) -> Iterator[Block]:
+    """Yield a text file a few megabytes at a time, without its byte-order mark.
+
+    Args:
+        prompt: Yield the lines of a pipe as soon as they arrive.
     """
     import numpy as np
 
     line = 1
     with open_binary(path) as raw, progress.task(f"Reading {describe(path)}") as advance:
-        for block in _whole_lines(raw, path, encoding):
-            if b"\r" in block:
-                block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-            bad = block.find(b"\0")
-            try:
-                if not block.isascii():
-                    block[: bad if bad >= 0 else None].decode()
-            except UnicodeDecodeError as error:
-                bad = error.start
-            if bad >= 0:
-                raise undecodable(path, line + block.count(b"\n", 0, bad), encoding)
-            if not block.endswith(b"\n"):
-                if len(block) > limits.LINE_CHARS:
+        for data in _whole_lines(raw, path, encoding, prompt):
+            if b"\r" in data:
+                data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            if (binary := data.find(b"\0")) >= 0:
+                raise undecodable(path, line + data.count(b"\n", 0, binary), encoding)
+            if not data.endswith(b"\n"):
+                if len(data) >= limits.LINE_CHARS:
                     raise FstlmError(
                         f"{describe(path)} has a line of over {limits.LINE_CHARS:,} characters; "
                         "put each sentence on a line of its own"
                     )
-                block += b"\n"
-            yield line, block.removeprefix(codecs.BOM_UTF8)
-            line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-            advance(len(block))
-
-
-def read_blocks(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
-    """`read_utf8`, decoded."""
-    return ((line, block.decode()) for line, block in read_utf8(path, encoding))
+                data += b"\n"
+            yield Block(path, encoding, line, data.removeprefix(codecs.BOM_UTF8))
+            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+            advance(len(data))
 
 
 def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
     """Yield (line number, line without its end)."""
-    for first, block in read_blocks(path, encoding):
-        yield from enumerate(block[:-1].split("\n"), first)
+    for block in read_blocks(path, encoding):
+        yield from enumerate(block.text()[:-1].split("\n"), block.line)
 
 
 @contextmanager
-def write_atomic(path: StrPath) -> Iterator[IO[bytes]]:
+def write_atomic(path: StrPath, *, durable: bool = False) -> Iterator[IO[bytes]]:
     """Write a file that appears whole or not at all, and keeps an old one's permissions.
 
     A symbolic link is followed. Readers that have the old file open or mapped keep seeing it.
+
+    Args:
+        durable: Wait for the disk, so that not even a power cut loses both the old and the new.
     """
     with explained(path, "write"):
         if Path(path).exists() and not Path(path).is_file():
@@ -175,18 +188,21 @@ def write_atomic(path: StrPath) -> Iterator[IO[bytes]]:
                         os.chown(draft, target.stat().st_uid, target.stat().st_gid)
                     shutil.copymode(target, draft)
                 yield stream
+                if durable:
+                    stream.flush()
+                    os.fsync(stream.fileno())
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
 
 
 @contextmanager
-def write_compressed(path: StrPath) -> Iterator[IO[bytes]]:
+def write_compressed(path: StrPath, *, durable: bool = False) -> Iterator[IO[bytes]]:
     """`write_atomic`, compressing if the name ends in .gz, .bz2, .xz or .zst."""
     from xopen import xopen
 
     kind = _COMPRESSIONS.get(Path(path).suffix.lower())
-    with write_atomic(path) as raw:
+    with write_atomic(path, durable=durable) as raw:
         packer: AbstractContextManager[IO[bytes]] = nullcontext(raw)
         if kind:
             packer = xopen(raw, "wb", format=kind, threads=0)

@@ -1,5 +1,7 @@
 """Every size limit, in one place. Input past a limit is refused before any long work starts."""
 
+from numbers import Integral, Real
+
 from fstlm.errors import FstlmError
 
 ORDER = 32
@@ -43,5 +45,13 @@ LEAST_MEMORY = 500 << 20
 
 
 def check_range(what: str, value: float, low: float, high: float) -> None:
+    if not isinstance(value, Real):
+        raise FstlmError(f"{what} must be a number, not {value!r}")
     if not low <= value <= high:
         raise FstlmError(f"{what} must be from {low:,} to {high:,}, not {value:,}")
+
+
+def check_count(what: str, value: int, low: int, high: float) -> None:
+    if not isinstance(value, Integral):
+        raise FstlmError(f"{what} must be a whole number, not {value!r}")
+    check_range(what, value, low, high)

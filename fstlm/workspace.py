@@ -63,7 +63,7 @@ def budget() -> float:
 @contextlib.contextmanager
 def limited(memory: int | str | None) -> Iterator[None]:
     """Work within this much memory. The budget is the whole process's, and the lowest holds."""
-    size = _DEFAULT if memory is None else parse_size(memory)
+    size = budget() if memory is None else parse_size(memory)
     _budgets.append(size)
     try:
         yield

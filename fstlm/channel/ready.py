@@ -95,6 +95,11 @@ def read_rules(path: StrPath, *, encoding: str = "utf-8") -> EditModel:
     for place, cells in rows:
         row = dict(zip(dict.fromkeys([*header, *_COLUMNS]), cells, strict=False))
         intended, typed = (row.get(c, "").replace("<eps>", "").replace("_", " ") for c in _SIDES)
+        if intended[:1].isupper() and len(intended) > 3 and not row.get("typed"):
+            raise FstlmError(
+                f"{place}: {intended!r} is typed as nothing; remove the line if it is a title or "
+                "a total, or else write <eps> for the nothing"
+            )
         cost = _cost(row.get("probability") or _USUAL_PROBABILITY, place)
         rules[intended, typed] = min(rules.get((intended, typed), math.inf), cost)
     if not rules:

@@ -5,6 +5,7 @@ that `--help` loads neither Numba nor pynini.
 """
 
 import os
+import signal
 import sys
 
 import typer
@@ -27,6 +28,8 @@ def main() -> None:
     # No command multiplies large matrices with NumPy, and starting BLAS's threads takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     terminal.set_up()
+    # Exiting unwinds the stack, which removes any half-written file.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         try:
             app(prog_name="fstlm")

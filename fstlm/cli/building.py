@@ -10,6 +10,7 @@ import fstlm
 from fstlm.cli import options, terminal
 from fstlm.errors import FstlmError, check_choice
 from fstlm.files import suffix
+from fstlm.lm.formats import is_foreign
 
 app = Typer()
 
@@ -45,7 +46,7 @@ def _channel(names: list[str], encoding: str) -> "fstlm.channels.Channel":
 
 
 def _check_saved(output: Path, inputs: list[Path | None]) -> None:
-    if suffix(output) in (".arpa", ".fst", ".att", ".far"):
+    if is_foreign(output) or suffix(output) == ".far":
         raise FstlmError(f"cannot write a corrector as {output}; name it .fstlm, then use convert")
     options.check_output(output, inputs)
 
@@ -67,7 +68,7 @@ def build(
     _check_saved(output, [*(corpora or ()), lm, pairs, lexicon])
     corrector = fstlm.build(
         corpora or None,
-        lm=None if lm is None else fstlm.load(lm, encoding=encoding),
+        lm=None if lm is None else options.load_model(lm),
         pairs=pairs,
         channel=_channel(channel, encoding) if channel else None,
         lexicon=lexicon,
@@ -144,7 +145,7 @@ def draw(
     elif channel and text is None and model is None:
         machine = _channel(channel, "utf-8").to_fst(alphabet)
     elif model is not None and not channel:
-        if not isinstance(lm := fstlm.load(model), fstlm.BackoffModel):
+        if not isinstance(lm := options.load_model(model), fstlm.BackoffModel):
             raise FstlmError(f"{model} is not a back-off model, so it has no one G; distil it")
         machine = lm.to_fst()
     else:

@@ -67,7 +67,7 @@ def compare(
         lists.parse("--methods", methods, str),
         lists.parse("--orders", orders, int) or [3],
         models={
-            str(path): fstlm.load(path, tokens=None if store.is_model_file(path) else tokens)
+            str(path): options.load_model(path, None if store.is_model_file(path) else tokens)
             for path in model or []
         },
         curve=plot is not None,

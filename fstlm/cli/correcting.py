@@ -51,7 +51,7 @@ def _rewrite(path: Path, stretches: Iterable["Checked"], encoding: str) -> None:
             yield stretch.corrected()
 
     try:
-        with write_compressed(path) as stream:
+        with write_compressed(path, durable=True) as stream:
             stream.writelines(encoded(corrected(), encoding))
             if not count:
                 raise _Unchanged
@@ -140,7 +140,7 @@ def correct(
             raise FstlmError(f"cannot read {path}: there is no such file")
     corrector = options.load_corrector(model, words, encoding)
     if second_pass is not None:
-        corrector.second_pass = fstlm.SecondPass(fstlm.load(second_pass))
+        corrector.second_pass = fstlm.SecondPass(options.load_model(second_pass))
     # More threads read ahead, which would hold back the answer to a line that has arrived.
     workers = (cores() if not piped or sys.stdin.seekable() else 1) if threads is None else threads
     lines = lines or (piped and sys.stdin.isatty())

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import fstlm
-from fstlm.errors import FstlmError, require_extra
+from fstlm.errors import EncodingError, FstlmError, require_extra
 
 Corpora = Annotated[
     list[Path],
@@ -55,6 +55,14 @@ def cluster(address: str | None) -> Iterator[Any]:
         ) from error
     with client:
         yield client
+
+
+def load_model(path: Path, tokens: str | None = None) -> "fstlm.LanguageModel":
+    """Read as UTF-8. `--encoding` is the text's, and would garble the ARPA files that we write."""
+    try:
+        return fstlm.load(path, tokens=tokens)
+    except EncodingError as error:
+        raise FstlmError(f"{error} to fstlm convert, and use the model that it writes") from error
 
 
 def load_corrector(

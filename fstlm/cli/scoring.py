@@ -1,5 +1,6 @@
 """Commands that query a language model."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -28,11 +29,11 @@ def score(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Print the log10 probability of each line."""
-    lm = fstlm.load(model, tokens=tokens)
-    for _, block in read_blocks(text, encoding):
-        lines = block[:-1].split("\n")
+    lm = options.load_model(model, tokens)
+    for block in read_blocks(text, encoding, prompt=not text.is_file()):
+        lines = block.text()[:-1].split("\n")
         if not per_word:
-            print("\n".join(map("{:.6f}".format, lm.score_batch(lines).tolist())))
+            print("\n".join(map("{:.6f}".format, lm.score_batch(lines).tolist())), flush=True)
             continue
         for line in lines:
             rows = (
@@ -40,6 +41,7 @@ def score(
                 for word, logp, order, unknown in lm.word_scores(line)
             )
             print(terminal.shown("\n".join(rows)), end="\n\n")
+        sys.stdout.flush()
 
 
 @app.command()
@@ -54,7 +56,7 @@ def perplexity(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Print the perplexity of a text, with and without its unknown words."""
-    lm = fstlm.load(model, tokens=tokens)
+    lm = options.load_model(model, tokens)
     with options.cluster(scheduler) as client:
         result = lm.perplexity(texts or STANDARD_INPUT, client=client, encoding=encoding)
     terminal.print_fields(asdict(result), as_json)
@@ -72,7 +74,7 @@ def predict(
     tokens: options.ModelTokens = None,
 ) -> None:
     """Print the likeliest next words, and their probabilities."""
-    lm = fstlm.load(model, tokens=tokens)
+    lm = options.load_model(model, tokens)
     for word, probability in lm.predict(" ".join(context or ["<s>"]), n, prefix=prefix):
         print(f"{terminal.shown(word)}\t{probability:.6g}")
 
@@ -88,7 +90,7 @@ def sample(
     tokens: options.ModelTokens = None,
 ) -> None:
     """Print sentences drawn at random from a model."""
-    lm = fstlm.load(model, tokens=tokens)
+    lm = options.load_model(model, tokens)
     for batch in lm.sample_tokens(
         n, seed=seed, start=start, temperature=temperature, max_tokens=max_tokens
     ):
@@ -103,4 +105,4 @@ def info(model: options.Model, as_json: options.Json = False) -> None:
     if store.kind_of(model) == "corrector":
         terminal.print_fields(fstlm.Corrector.load(model).info(), as_json)
     else:
-        terminal.print_fields(fstlm.describe(fstlm.load(model)), as_json)
+        terminal.print_fields(fstlm.describe(options.load_model(model)), as_json)

@@ -1,5 +1,6 @@
 """Messages and progress bars. They go to standard error, so that output in a pipe stays clean."""
 
+import functools
 import json
 import math
 import os
@@ -97,5 +98,6 @@ class _Bars(progress.Display):
 
 def set_up() -> None:
     progress.display = _Bars()
-    warnings.showwarning = lambda message, *details, **more: note(str(message))
+    once = functools.cache(note)
+    warnings.showwarning = lambda message, *details, **more: once(str(message))
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]

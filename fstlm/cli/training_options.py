@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from fstlm.errors import FstlmError
+from fstlm.text.tables import read_word_list
 
 MinCount = Annotated[int, Option(help="Rarer words become <unk>.")]
 Words = Annotated[
@@ -19,24 +19,4 @@ Cutoffs = Annotated[
 
 
 def read_words(path: Path | None, encoding: str) -> list[str] | None:
-    """A fixed vocabulary. A number after a word, as in a symbol table or a frequency list, is fine.
-
-    Any token can be a word, commas, quotes and `#` too, so this is no table with separators.
-    """
-    from fstlm.files import describe, read_lines
-    from fstlm.text.tokenizers import Tokenizer
-
-    if path is None:
-        return None
-    words = []
-    for number, line in read_lines(path, encoding):
-        fields = Tokenizer().split(line)
-        if len(fields) > 2 or not all(field.isdigit() for field in fields[1:]):
-            raise FstlmError(
-                f"{describe(path)}, line {number}: expected one word, found {line[:60]!r}; "
-                "put each word on a line of its own"
-            )
-        words += fields[:1]
-    if not words:
-        raise FstlmError(f"{describe(path)} has no words; put each word on a line of its own")
-    return [word for word in words if word not in ("<eps>", "<epsilon>", "#0")]
+    return None if path is None else read_word_list(path, encoding)

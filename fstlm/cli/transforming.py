@@ -9,7 +9,7 @@ import fstlm
 from fstlm.cli import lists, options, terminal
 from fstlm.cli.training_options import Cutoffs, HeldOut
 from fstlm.errors import FstlmError
-from fstlm.files import suffix
+from fstlm.lm.formats import is_foreign
 
 app = Typer()
 
@@ -28,7 +28,7 @@ def mix(
     """Interpolate models of any kind, with weights given or fitted."""
     options.check_output(output, [*models, held_out])
     given = lists.parse("--weights", weights, float)
-    loaded = [fstlm.load(model, tokens=tokens) for model in models]
+    loaded = [options.load_model(model, tokens) for model in models]
     mixed = fstlm.mix(loaded, given, held_out=held_out, encoding=encoding)
     mixed.save(output)
     if held_out:
@@ -47,7 +47,7 @@ def distil(
 ) -> None:
     """Turn any model into a back-off model, by training on text sampled from it."""
     options.check_output(output, [model])
-    fstlm.distil(fstlm.load(model, tokens=tokens), order, words=words, seed=seed).save(output)
+    fstlm.distil(options.load_model(model, tokens), order, words=words, seed=seed).save(output)
 
 
 @app.command(cls=lists.NumberLists)
@@ -70,7 +70,7 @@ def prune(
 ) -> None:
     """Make a model smaller: drop n-grams, quantise it, or both."""
     options.check_output(output, [model, counts])
-    if quantize is not None and suffix(output) in (".arpa", ".fst", ".att"):
+    if quantize is not None and is_foreign(output):
         raise FstlmError(f"{output} would lose precision and be no smaller; quantise to .fstlm")
     criteria: dict[str, Any] = {
         "max_ngrams": max_ngrams,

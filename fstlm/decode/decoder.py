@@ -243,7 +243,7 @@ class Decoder:
             beam: How many nats behind the best a path may fall; None searches everything. It is
                 doubled, twice at most, while fewer than `n` are found.
         """
-        limits.check_range("n", n, 1, limits.NBEST)
+        limits.check_count("n", n, 1, limits.NBEST)
         if beam is not None:
             limits.check_range("the beam", beam, 1, 1000)
         heard, machines = self._prepared(observed, beam)

@@ -108,7 +108,7 @@ def compare(
     if not chosen or not orders:
         raise FstlmError("there is nothing to compare; give at least one method and one order")
     for order in orders:
-        limits.check_range("the order", order, 1, limits.ORDER)
+        limits.check_count("the order", order, 1, limits.ORDER)
     test_lines = _lines(test, encoding)
     held_lines = None if held_out is None else _lines(held_out, encoding)
     corpus = read_corpus(

@@ -8,7 +8,7 @@ import numpy as np
 
 from fstlm import limits
 from fstlm.errors import FstlmError
-from fstlm.files import StrPath, describe, read_blocks, write_compressed
+from fstlm.files import Block, StrPath, describe, read_blocks, write_compressed
 from fstlm.jit import Array, frozen, kernel
 from fstlm.lm.formats.arpa_writer import put_word
 from fstlm.lm.ngrams import Ngrams, word_array
@@ -34,8 +34,9 @@ class _Block(NamedTuple):
     counts: dict[int, Array]
 
 
-def _parse(name: str, line: int, text: str) -> _Block:
+def _parse(source: Block) -> _Block:
     """Every field counts as a word at first, so each distinct count is converted only once."""
+    text = source.text()
     data = tokenize(text, Tokenizer())
     fields = Vocabulary(data)
     numbers = fields.look_up(data)
@@ -53,8 +54,8 @@ def _parse(name: str, line: int, text: str) -> _Block:
         index = lines[bad.argmax()]
         found = text.split("\n")[index][:80]
         raise FstlmError(
-            f"{name}, line {line + index}: expected an n-gram, a tab and a whole number, found "
-            f"{found!r}; mend the line, or write the counts again with fstlm count"
+            f"{describe(source.path)}, line {source.line + index}: expected an n-gram, a tab and a "
+            f"whole number, found {found!r}; mend the line, or write the counts with fstlm count"
         )
     numbers[ends] = END_OF_LINE
     vocabulary = fields.select(np.flatnonzero(np.bincount(numbers - END_OF_LINE)[1:]))
@@ -73,10 +74,9 @@ def read_counts(path: StrPath, encoding: str = "utf-8") -> tuple[Vocabulary, Ngr
 
     An n-gram that is left out, though longer ones hold it, gets the count that they imply.
     """
-    name = describe(path)
-    blocks = list(ordered_map(lambda block: _parse(name, *block), read_blocks(path, encoding)))
+    blocks = list(ordered_map(_parse, read_blocks(path, encoding)))
     if not any(counts.any() for block in blocks for counts in block.counts.values()):
-        raise FstlmError(f"{name} has no counts; write some with fstlm count")
+        raise FstlmError(f"{describe(path)} has no counts; write some with fstlm count")
     uses = [np.zeros(len(block.vocabulary)) for block in blocks]
     for block, used in zip(blocks, uses, strict=True):
         for order, words in block.words.items():

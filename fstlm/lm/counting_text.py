@@ -58,7 +58,7 @@ def count(
     encoding: str = "utf-8",
 ) -> Counts:
     """Count the n-grams of a corpus. The arguments are those of `train`."""
-    limits.check_range("the order", order, 1, limits.ORDER)
+    limits.check_count("the order", order, 1, limits.ORDER)
     tokenizer = get_tokenizer(tokens)
     with workspace.limited(memory):
         if client is None:

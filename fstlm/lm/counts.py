@@ -14,6 +14,7 @@ from fstlm.files import STANDARD_INPUT, StrPath, suffix
 from fstlm.jit import Array
 from fstlm.lm.count_files import counts_from_part, counts_to_part, read_counts, write_counts
 from fstlm.lm.counting import count_tokens
+from fstlm.lm.formats import is_foreign
 from fstlm.lm.ngrams import Ngrams
 from fstlm.lm.tries import joint_vocabulary, subset, union
 from fstlm.parallel import slices
@@ -83,7 +84,7 @@ class Counts:
 
     def truncated(self, order: int) -> "Counts":
         """The counts up to an order."""
-        limits.check_range(f"with counts of order {self.order}, the order", order, 1, self.order)
+        limits.check_count(f"with counts of order {self.order}, the order", order, 1, self.order)
         return replace(self, ngrams=self.ngrams.truncated(order), values=self.values[: order + 1])
 
     def restricted(self, vocabulary: Iterable[str] | None = None, min_count: int = 1) -> "Counts":
@@ -111,7 +112,7 @@ class Counts:
 
     def save(self, path: StrPath) -> None:
         """Write atomically: a binary file for .fstlm, or else SRILM's text, plain or compressed."""
-        if suffix(path) in (".arpa", ".fst", ".att"):
+        if is_foreign(path):
             raise FstlmError(f"cannot write counts as {path}; name it .counts or .fstlm")
         if suffix(path) != ".fstlm":
             write_counts(path, self.vocabulary, self.ngrams, self.values)

@@ -48,9 +48,9 @@ def distil(
     Args:
         words: About how many to sample. More make a larger model that is closer to the original.
     """
-    limits.check_range("the order", order, 1, limits.ORDER)
+    limits.check_count("the order", order, 1, limits.ORDER)
     limits.check_range("the number of words to sample", words, 1, limits.NGRAMS // 2)
-    limits.check_range("the seed", seed, 0, math.inf)
+    limits.check_count("the seed", seed, 0, math.inf)
     if isinstance(model, Mixture):
         parts = [
             part if isinstance(part, BackoffModel) else distil(part, order, words=words, seed=seed)

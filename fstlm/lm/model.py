@@ -170,7 +170,7 @@ class LanguageModel(ABC):
 
         Probabilities are P(word | context), whatever the prefix. Ties go by the vocabulary's order.
         """
-        limits.check_range("the number of predictions", n, 1, limits.NBEST)
+        limits.check_count("the number of predictions", n, 1, limits.NBEST)
         p = self.distribution(context)
         best = likeliest(p, self.vocabulary, self._spelled(prefix), n)
         return [Prediction(self.vocabulary[word], float(p[word])) for word in best]
@@ -206,10 +206,10 @@ class LanguageModel(ABC):
         max_tokens: int = 200,
     ) -> Iterator[Array]:
         """`sample` in bulk: batches of the drawn words as int32, with `</s>` at each end."""
-        limits.check_range("the number of sentences", n, 0, math.inf)
-        limits.check_range("the seed", seed or 0, 0, math.inf)
+        limits.check_count("the number of sentences", n, 0, math.inf)
+        limits.check_count("the seed", seed or 0, 0, math.inf)
         limits.check_range("the temperature", temperature, 0.001, 1000)
-        limits.check_range("the most tokens in a sentence", max_tokens, 1, math.inf)
+        limits.check_count("the most tokens in a sentence", max_tokens, 1, math.inf)
         opening = self.history(SPECIALS[BOS] + start.removeprefix(SPECIALS[BOS]))
         entropy, most = np.random.SeedSequence(seed).entropy, min(max_tokens, 1 << 62)
 

@@ -15,18 +15,19 @@ from fstlm.errors import FstlmError
 from fstlm.files import StrPath
 from fstlm.lm.model import LanguageModel
 from fstlm.parallel import on_cluster, ordered_map
-from fstlm.spelling import building, edits, exporting, readout, suggestions
+from fstlm.spelling import adapting, edits, exporting, readout, suggestions
 from fstlm.spelling.batches import batched, checked, stream_batches
 from fstlm.spelling.documents import read_document
 from fstlm.spelling.edits import Edit, Replacement
+from fstlm.spelling.from_model import speller_of_model
 from fstlm.spelling.lattices import Search, TextLattice
 from fstlm.spelling.personal import Personal
 from fstlm.spelling.second_pass import SecondPass
 from fstlm.spelling.speller import Speller
-from fstlm.spelling.weights import AS_GIVEN, OPEN_VOCABULARY, Weights
+from fstlm.spelling.weights import Weights, default_weights
 from fstlm.text.corpus import Text
 from fstlm.text.passages import Passage, Splitter
-from fstlm.text.tables import read_word_list
+from fstlm.text.tables import read_personal_words
 
 if TYPE_CHECKING:
     import pynini
@@ -67,8 +68,8 @@ class Corrector:
                 weights are taken as all of -ln P(typed | intended). By default, uniform edits.
         """
         noise = EditModel.uniform() if channel is None else as_channel(channel)
-        self._personal = Personal(building.speller_of_model(lm, noise))
-        self.weights = Weights() if isinstance(noise, EditModel) else AS_GIVEN
+        self._personal = Personal(speller_of_model(lm, noise))
+        self.weights = default_weights(noise)
 
     @classmethod
     def of(cls, speller: Speller, weights: Weights) -> "Corrector":
@@ -149,7 +150,7 @@ class Corrector:
 
     def add_file(self, path: StrPath, *, encoding: str = "utf-8") -> None:
         """Read personal words, a line each: `word`, `=word` to protect, or `typed TAB intended`."""
-        words, pairs = read_word_list(path, encoding)
+        words, pairs = read_personal_words(path, encoding)
         self.add_pairs(pairs)
         self.add_words(word for word in words if not word.startswith("="))
         self.protect(word for word in words if word.startswith("="))
@@ -167,7 +168,7 @@ class Corrector:
         Args:
             weight: The text's share of the language model.
         """
-        adapted = self.of(building.adapt(self.speller, text, pairs, weight, encoding), self.weights)
+        adapted = self.of(adapting.adapt(self.speller, text, pairs, weight, encoding), self.weights)
         adapted._personal = replace(self._personal, speller=adapted.speller)
         return adapted
 
@@ -287,7 +288,7 @@ class Corrector:
 
     def nbest(self, text: str, n: int = 5) -> list[readout.Reading]:
         """The likeliest readings of a text, best first. The first is what `correct` gives."""
-        limits.check_range("n", n, 1, limits.NBEST)
+        limits.check_count("n", n, 1, limits.NBEST)
         passages = Splitter().finish(checked(text))
         return list(islice(readout.readings(passages, self._lattice(passages)), n))
 
@@ -310,7 +311,7 @@ def _restored(speller: Speller, settings: dict[str, Any]) -> Corrector:
 
 def _check_settings(threshold: float, threads: int) -> None:
     limits.check_range("the threshold", threshold, 0, 1)
-    limits.check_range("the number of threads", threads, 1, 1024)
+    limits.check_count("the number of threads", threads, 1, 1024)
 
 
 @cache
@@ -322,33 +323,3 @@ def _english() -> Corrector:
 def correct(text: str) -> str:
     """Correct text with the default English corrector."""
     return _english().correct(text)
-
-
-def build(
-    text: Text | None = None,
-    *,
-    lm: LanguageModel | None = None,
-    pairs: Pairs | None = None,
-    channel: ChannelLike | None = None,
-    lexicon: StrPath | Iterable[str] | None = None,
-    order: int = 3,
-    encoding: str = "utf-8",
-) -> Corrector:
-    """Build a corrector from raw prose in any alphabet that puts spaces between words.
-
-    Args:
-        text: Files or strings of running text. It may hold some misspellings.
-        lm: A language model, to use in place of one trained on the text.
-        pairs: Misspellings to learn the channel from. Without them, all edits are alike.
-        channel: A ready channel, in place of `pairs`.
-        lexicon: The right words, as a list or a file. Only these are suggested.
-    """
-    if pairs is not None and channel is not None:
-        raise FstlmError("give pairs or a channel, not both")
-    noise = EditModel.uniform() if channel is None else as_channel(channel)
-    if pairs is not None:
-        noise = EditModel.learn(pairs, encoding=encoding)
-    speller = building.build(text, lm, noise, lexicon, order, encoding)
-    is_open = lexicon is None and speller.provenance["words_read"] > building.SMALL_CORPUS
-    usual = OPEN_VOCABULARY if is_open else Weights()
-    return Corrector.of(speller, usual if isinstance(noise, EditModel) else AS_GIVEN)

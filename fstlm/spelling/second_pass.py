@@ -67,7 +67,7 @@ class SecondPass:
     sure: float = 0.995
 
     def __post_init__(self) -> None:
-        limits.check_range("n", self.n, 2, limits.NBEST)
+        limits.check_count("n", self.n, 2, limits.NBEST)
         limits.check_range("the second pass's weight", self.weight, 0, 1)
         if not callable(getattr(self.scorer, "score_batch", self.scorer)):
             raise FstlmError("a second pass needs a model or a function that scores sentences")

@@ -39,6 +39,9 @@ USUAL = Effort(
 THOROUGH = Effort(USUAL.scout, Beam(256, 16.0, 2.0), 11.0, 2, Beam(16, 12.0, 2.0), 0.0, 16.0, 0.0)
 """For the words that are searched in advance, and to measure what USUAL misses."""
 
+STORED_WORDS = 30_000
+"""How many of the commonest words are searched when a corrector is built."""
+
 _FIRST = len(SPECIALS)
 
 _LEAST_ERROR = 2.0

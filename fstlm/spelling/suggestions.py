@@ -57,7 +57,7 @@ def _whole(speller: Speller, spans: Array, typed: str, n: int) -> list[_Ranked]:
 
 def suggest(personal: Personal, words: list[str], n: int) -> list[list[str]]:
     """Up to `n` suggestions for each word, best first. Ties go to the commoner word."""
-    limits.check_range("the number of suggestions", n, 1, limits.NBEST)
+    limits.check_count("the number of suggestions", n, 1, limits.NBEST)
     speller, search, lists = personal.speller, personal.speller.search, []
     for start in range(0, len(words), _BATCH):
         batch = [" ".join(word.split()) for word in words[start : start + _BATCH]]

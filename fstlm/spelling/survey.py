@@ -46,8 +46,8 @@ def _passages(text: Text, encoding: str) -> Iterator[Passage]:
     splitter = Splitter()
     for item in [text] if isinstance(text, os.PathLike) else text:
         if isinstance(item, os.PathLike):
-            for _, block in read_blocks(item, encoding):
-                yield from splitter.feed(block)
+            for block in read_blocks(item, encoding):
+                yield from splitter.feed(block.text())
             yield from splitter.finish()
         else:
             yield from splitter.finish(item if isinstance(item, str) else " ".join(item))

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from fstlm.channel.channel import Channel
+from fstlm.channel.edits import EditModel
+
 
 class Weights(NamedTuple):
     """What `tune` fits. Costs are in nats; a higher one makes its case rarer.
@@ -41,3 +44,9 @@ AS_GIVEN = Weights(channel=1.0, error=0.0, real_word=0.0, inflection=0.0, other_
 OPEN_VOCABULARY = Weights(unknown=-1.5, name=-3.0)
 """For a corrector whose words all come from a real corpus, which lacks many right ones. Set on
 French with sampled typos."""
+
+
+def default_weights(channel: Channel, *, open_vocabulary: bool = False) -> Weights:
+    if not isinstance(channel, EditModel):
+        return AS_GIVEN
+    return OPEN_VOCABULARY if open_vocabulary else Weights()

@@ -42,7 +42,7 @@ def join_lines(sentences: Sequence[str]) -> str:
 def text_blocks(text: Text, encoding: str = "utf-8") -> Iterator[str]:
     """Yield a corpus as blocks of whole lines."""
     if isinstance(text, str | os.PathLike):
-        yield from (block for _, block in read_blocks(text, encoding))
+        yield from (block.text() for block in read_blocks(text, encoding))
         return
     items = iter(text)
     while batch := list(islice(items, _SENTENCES_A_BLOCK)):

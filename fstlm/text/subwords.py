@@ -18,7 +18,7 @@ def learn_subwords(text: Text, pieces: int = 8000, *, encoding: str = "utf-8") -
     only a word with a new character stays unknown.
     """
     library = require_extra("sentencepiece", "subword")
-    limits.check_range("the number of subwords", pieces, 1, limits.SUBWORDS)
+    limits.check_count("the number of subwords", pieces, 1, limits.SUBWORDS)
     counts: Counter[str] = Counter()
     for block in text_blocks(text, encoding):
         counts.update(Tokenizer().split(unicodedata.normalize("NFC", block)))

@@ -3,10 +3,11 @@
 import csv
 import unicodedata
 from collections.abc import Collection
+from contextlib import suppress
 from itertools import dropwhile
 from typing import NamedTuple
 
-from fstlm.errors import FstlmError
+from fstlm.errors import FstlmError, warn
 from fstlm.files import StrPath, describe, read_lines
 
 
@@ -24,11 +25,12 @@ class Table(NamedTuple):
 
 def _split(line: str, separator: str, columns: int) -> list[str]:
     if separator == " ":
-        return line.split()
+        return [cell for cell in line.replace("\t", " ").split(" ") if cell]
     cells = line.split(separator)
     # Sentences hold stray quotes, so only cells that a spreadsheet could have written count.
     if '"' in line and (separator != "\t" or all(map(_is_quoted_or_plain, cells))):
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        with suppress(csv.Error):  # Nor could it have written a cell that long.
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     cells = [cell.strip() for cell in cells]
     while len(cells) > columns and not cells[-1]:
         cells.pop()
@@ -71,15 +73,12 @@ def read_table(
         sizes = (len(_split(line, separator, columns[0])) for line in sample if separator in line)
         return sum(size in columns for size in sizes)
 
-    try:
-        tabbed = 2 * sum("\t" in line.strip() for line in sample) > len(sample)
-        separator = "\t" if tabbed else max(["\t", ";", ","] + [" "] * spaces, key=fit)
-        rows = [
-            Row(f"{describe(path)}, line {number}", _split(line, separator, columns[0]))
-            for number, line in lines
-        ]
-    except csv.Error as error:
-        raise FstlmError(f"{describe(path)} is not a table of {shape}: {error}") from error
+    tabbed = 2 * sum("\t" in line.strip() for line in sample) > len(sample)
+    separator = "\t" if tabbed else max(["\t", ";", ","] + [" "] * spaces, key=fit)
+    rows = [
+        Row(f"{describe(path)}, line {number}", _split(line, separator, columns[0]))
+        for number, line in lines
+    ]
     header: list[str] = []
     for index, row in enumerate(rows[:5]):
         # A lone word is a header only at the very top; lower down it is just a word.
@@ -112,25 +111,54 @@ def read_pairs(path: StrPath, encoding: str = "utf-8") -> list[tuple[str, str]]:
     return [(row.cells[swapped], row.cells[not swapped]) for row in rows]
 
 
-def read_word_list(
-    path: StrPath, encoding: str = "utf-8", *, pairs: bool = True
+def _is_number(cell: str) -> bool:
+    return cell.replace(".", "", 1).isdigit()
+
+
+def read_personal_words(
+    path: StrPath, encoding: str = "utf-8"
 ) -> tuple[list[str], list[tuple[str, str]]]:
-    """Read a word on each line, and the lines that are `typed TAB intended` pairs, if allowed.
+    """Read the lines that are a word or phrase, and those that are `typed TAB intended`.
 
     A number after a word, such as its count, is ignored.
     """
-    shape = "a word, or typed TAB intended" if pairs else "a word"
+    shape = "a word, or typed TAB intended"
     headings = {"word", "words", "term", "count", "frequency", "typed", "intended"}
-    words, found = [], []
+    words, pairs = [], []
     # A lone `word` at the top may be a header or a word. It does no harm as a word.
     header, rows = read_table(
         path, shape, range(1, 3), headings=headings, encoding=encoding, spaces=False
     )
     for _, cells in [Row("", header), *rows] if len(header) == 1 else rows:
-        if len(cells) == 1 or cells[1].replace(".", "", 1).isdigit():
+        if len(cells) == 1 or _is_number(cells[1]):
             words.append(cells[0])
-        elif pairs:
-            found.append((cells[0], cells[1]))
         else:
-            words += cells
-    return words, found
+            pairs.append((cells[0], cells[1]))
+    return words, pairs
+
+
+def read_word_list(path: StrPath, encoding: str = "utf-8") -> list[str]:
+    """Read a word on each line. A number may follow, as in a symbol table or a frequency list.
+
+    Any token can be a word, so a comma or semicolon is the separator only if most lines have one.
+    A title, a header and comments are skipped, and so are a few phrases, with a warning.
+    """
+    lines = [
+        (number, unicodedata.normalize("NFC", line))
+        for number, line in read_lines(path, encoding)
+        if line.strip() and not line.startswith("sep=")
+    ]
+    separator = next((s for s in ";," if 2 * sum(s in t for _, t in lines) > len(lines)), " ")
+    words, phrases = [], []
+    for number, line in lines:
+        word, *rest = _split(line, separator, 1)
+        if " " not in word and all(map(_is_number, rest)):
+            words.append(word)
+        elif not line.startswith("# "):
+            phrases.append((bool(words), f"line {number}: {line[:60]!r} is not one word"))
+    if len(words) < max(len(phrases), 1):
+        problem = f", {phrases[0][1]}" if phrases else " has no words"
+        raise FstlmError(f"{describe(path)}{problem}; put each word on a line of its own")
+    if skipped := [problem for below_title, problem in phrases if below_title]:
+        warn(f"{describe(path)}, {skipped[0]}; {len(skipped):,} such line(s) were skipped")
+    return [word for word in words if word not in ("", "<eps>", "<epsilon>", "#0")]

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import fstlm
 from fstlm.lm.backoff import BackoffModel
-from fstlm.spelling.building import STORED_WORDS
 from fstlm.spelling.corrector import Corrector
-from fstlm.spelling.speller import Speller
+from fstlm.spelling.speller import STORED_WORDS, Speller
 from fstlm.spelling.survey import Survey, survey
 from fstlm.spelling.unknown import UnknownWords
 from fstlm.spelling.weights import Weights

@@ -71,6 +71,8 @@ def test_rules_are_read_as_people_save_them(tmp_path, content):
         ("typed\tprobability\na\t0.1\n", "needs intended and typed"),
         ("a\tb\t0.1\nc\td\t4.5\n", r"line 2: '4\.5' is no probability"),
         ("a\tb\toften\n", "line 1"),
+        ("Keyboard slips\t\t\na\tb\t0.1\n", "line 1: .* a title"),
+        ("a\tb\t0.1\nTotal\t\t0.1\n", "line 2: .* a total"),
         ("a\tb\t0\n", "above 0"),
         ("a\tb\nc\td\t0.1\te\n", "line 2"),
     ],

@@ -1,4 +1,7 @@
+import gzip
 import json
+import subprocess
+import sys
 from dataclasses import asdict
 
 import pytest
@@ -49,3 +52,27 @@ def test_info(cli, model):
     fields = json.loads(cli("info", "m.fstlm", "--json").stdout)
     assert fields["ngrams"] == [8, 8, 8] and fields["discounts"] == model.provenance["discounts"]
     assert fields["normalized"] and fields["normalization_error"] < 1e-6
+
+
+def test_score_answers_a_line_before_the_next_arrives(cli, model, tmp_path):
+    command = [sys.executable, "-m", "fstlm", "score", "m.fstlm"]
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as process:
+        print("a b", file=process.stdin, flush=True)
+        assert process.stdout.readline() == cli("score", "m.fstlm", stdin="a b").stdout
+
+
+def test_a_pipe_may_be_compressed(cli, model):
+    packed = cli("score", "m.fstlm", stdin=gzip.compress(b"a b\nb\n"))
+    assert packed.stdout == cli("score", "m.fstlm", stdin="a b\nb\n").stdout
+
+
+def test_the_encoding_is_that_of_the_text_and_never_garbles_the_model(cli, tmp_path):
+    (tmp_path / "text").write_text("café noir\n", "latin-1")
+    cli("train", "text", "--encoding", "latin-1", "-o", "m.arpa")
+    asked = ["perplexity", "m.arpa", "text", "--encoding", "latin-1", "--json"]
+    assert json.loads(cli(*asked).stdout)["oov"] == 0
+    (tmp_path / "m.arpa").write_text((tmp_path / "m.arpa").read_text("utf-8"), "latin-1")
+    assert "--encoding to fstlm convert" in cli(*asked, ok=False).stderr
+    cli("convert", "m.arpa", "m.arpa", "--encoding", "latin-1")
+    assert json.loads(cli(*asked).stdout)["oov"] == 0

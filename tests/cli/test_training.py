@@ -5,7 +5,6 @@ import pytest
 import fstlm
 from fstlm import FstlmError
 from fstlm.cli import lists
-from fstlm.cli.training_options import read_words
 from tests.lm.reference import zipf_corpus
 
 FIRST, SECOND = zipf_corpus(0), zipf_corpus(1, size=90)
@@ -93,11 +92,3 @@ def test_lists():
     assert lists.parse("--methods", ["a:w=[1, 2],b"], str) == ["a:w=[1, 2]", "b"]
     with pytest.raises(FstlmError, match="--orders takes whole numbers"):
         lists.parse("--orders", ["2.5"], int)
-
-
-def test_word_lists(tmp_path):
-    (tmp_path / "words").write_bytes(b'<eps> 0\r\n, 1\r\n\r\n" 2\r\n#\r\n1,000\t4\r\n#0 5')
-    assert read_words(tmp_path / "words", "utf-8") == [",", '"', "#", "1,000"]
-    (tmp_path / "words").write_text("one\nNew York\n")
-    with pytest.raises(FstlmError, match="line 2"):
-        read_words(tmp_path / "words", "utf-8")

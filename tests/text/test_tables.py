@@ -1,7 +1,7 @@
 import pytest
 
-from fstlm.errors import FstlmError
-from fstlm.text.tables import read_pairs, read_word_list
+from fstlm.errors import FstlmError, FstlmWarning
+from fstlm.text.tables import read_pairs, read_personal_words, read_word_list
 
 
 @pytest.mark.parametrize(
@@ -40,9 +40,33 @@ def test_half_a_pair_is_refused(tmp_path):
         read_pairs(tmp_path / "pairs")
 
 
-def test_a_word_list_may_have_counts_phrases_and_pairs(tmp_path):
+def test_personal_words_may_have_counts_phrases_and_pairs(tmp_path):
     (tmp_path / "words").write_text("word\nzorblat\t12\nNew York\nthx\tthanks\n")
-    assert read_word_list(tmp_path / "words") == (
+    assert read_personal_words(tmp_path / "words") == (
         ["word", "zorblat", "New York"],
         [("thx", "thanks")],
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'the\n,\n"\n#\n1,000\ncafé',
+        '<eps> 0\r\nthe 1\r\n, 2\r\n\r\n" 3\r\n# 4\r\n1,000\t5\r\ncafe\u0301 6\r\n#0 7',
+        '\ufeffMy words,\nword,count\nthe,9\n",",8\n"""",7\n,\n#,6\n"1,000",5\ncafé,4.5\n',
+        'sep=;\n# by hand\nthe;\n,;\n"""";\n#;\n1,000;\ncafé ;\n',
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_any_token_can_be_in_a_word_list(tmp_path, text):
+    (tmp_path / "words").write_bytes(text.encode())
+    assert read_word_list(tmp_path / "words") == ["the", ",", '"', "#", "1,000", "café"]
+
+
+def test_a_word_list_skips_a_few_phrases_and_refuses_prose(tmp_path):
+    (tmp_path / "words").write_text("one\nNew York\ntwo\n")
+    with pytest.warns(FstlmWarning, match="line 2: 'New York'"):
+        assert read_word_list(tmp_path / "words") == ["one", "two"]
+    (tmp_path / "words").write_text("The cat sat.\nSo did the dog.\nEnd\n")
+    with pytest.raises(FstlmError, match=r"line 1: .* not one word"):
+        read_word_list(tmp_path / "words")

@@ -65,14 +65,14 @@ def train_classes(
             file of `word TAB class` lines. Listed words join the vocabulary unless that is given,
             and a word that is not listed is a class of its own.
     """
-    limits.check_range("the order", order, 1, limits.ORDER)
+    limits.check_count("the order", order, 1, limits.ORDER)
     check_options(smoothing, {**options, "held_out": held_out})
     if cutoffs is not None:
         cutoffs_by_order(cutoffs, order)
     if isinstance(classes, str | os.PathLike):
         classes = read_classes(classes, encoding)
     if not isinstance(classes, Mapping):
-        limits.check_range("the number of classes", classes, 1, limits.CLASSES)
+        limits.check_count("the number of classes", classes, 1, limits.CLASSES)
     corpus = read_corpus(
         text, get_tokenizer(tokens), min_count=min_count, vocabulary=vocabulary, encoding=encoding
     )

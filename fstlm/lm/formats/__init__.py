@@ -19,9 +19,14 @@ def format_of(path: StrPath, chosen: str | None) -> str:
     return chosen
 
 
+def is_foreign(path: StrPath) -> bool:
+    """Whether a name asks for another toolkit's format."""
+    return suffix(path) in _BY_SUFFIX
+
+
 def check_native(path: StrPath) -> None:
     """Refuse a name that asks for a format which only back-off models have."""
-    if suffix(path) in _BY_SUFFIX:
+    if is_foreign(path):
         raise FstlmError(
             f"cannot write {path}: only a back-off model has that form; "
             "save this model as .fstlm, and then distil it"

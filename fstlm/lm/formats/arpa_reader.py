@@ -5,15 +5,15 @@ ignored. Words keep their exact characters. A value of exactly -99 means log 0.
 """
 
 import re
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from fstlm import limits
 from fstlm.errors import FstlmError
-from fstlm.files import StrPath, describe, read_utf8
+from fstlm.files import Block, StrPath, describe, read_blocks
 from fstlm.jit import Array, inline, kernel, load64
 from fstlm.lm.formats.arpa_writer import LOG_ZERO
 from fstlm.lm.formats.listed import Listed, assemble
@@ -43,8 +43,7 @@ class _Piece(NamedTuple):
     """Whole lines from one section."""
 
     section: str
-    line: int
-    text: bytes
+    block: Block
 
 
 @inline
@@ -124,30 +123,32 @@ def _parse(text: Array, slots: Array, spellings: Array, out: Listed) -> tuple[in
 
 def _pieces(path: StrPath, encoding: str) -> Iterator[_Piece]:
     section = ""
-    for line, block in read_utf8(path, encoding):
-        start, at = 0, block.find(b"\\")
+    for block in read_blocks(path, encoding):
+        line, data = block.line, block.data
+        start, at = 0, data.find(b"\\")
         while at >= 0:
-            line_start = block.rfind(b"\n", 0, at) + 1
-            marker = _MARKER.match(block, line_start)
+            line_start = data.rfind(b"\n", 0, at) + 1
+            marker = _MARKER.match(data, line_start)
             # A preamble may describe the format, markers included.
             if marker and (section or marker[1].lower() == b"data\\"):
-                yield _Piece(section, line, block[start:line_start])
-                line += block.count(b"\n", start, marker.end())
+                yield _Piece(section, block._replace(line=line, data=data[start:line_start]))
+                line += data.count(b"\n", start, marker.end())
                 section, start = marker[1].lower().decode(), marker.end()
-            at = block.find(b"\\", block.find(b"\n", at))
-        yield _Piece(section, line, block[start:])
+            at = data.find(b"\\", data.find(b"\n", at))
+        yield _Piece(section, block._replace(line=line, data=data[start:]))
 
 
 def _read_piece(name: str, piece: _Piece, order: int, vocabulary: Vocabulary) -> Listed:
-    data = piece.text
+    """The text is not decoded, since all but ASCII has to match a unigram, which was."""
+    data = piece.block.data
     most = len(data) // (2 * order + 2) + 1
     out = Listed(np.empty((order, most), np.int32), np.empty(most, "f4"), np.empty(most, "f4"))
     count, problem, at = _parse(padded(data), vocabulary.slots, vocabulary.spellings, out)
     if problem:
-        index = data.count(b"\n", 0, at)
-        found = data.split(b"\n")[index].decode()[:80]
+        line = piece.block.line_at(at)
+        found = piece.block.text().split("\n")[line - piece.block.line][:80]
         raise FstlmError(
-            f"{name}, line {piece.line + index}: {_PROBLEMS[problem].format(order=order)}, "
+            f"{name}, line {line}: {_PROBLEMS[problem].format(order=order)}, "
             f"in {found!r}; mend the line, or export the model again"
         )
     return Listed(*(array[..., :count] for array in out))
@@ -158,9 +159,13 @@ def _read_order(name: str, pieces: Iterator[_Piece], order: int, vocabulary: Voc
     return Listed(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
 
 
+def _text(pieces: Iterable[_Piece]) -> str:
+    return "".join(piece.block.text() for piece in pieces)
+
+
 def _read_unigrams(name: str, pieces: list[_Piece]) -> tuple[Vocabulary, Listed]:
     """Every field counts as a word at first. Those that are one are then ranked."""
-    fields = Vocabulary(b"".join(piece.text for piece in pieces))
+    fields = Vocabulary(_text(pieces).encode())
     listed = _read_order(name, iter(pieces), 1, fields)
     vocabulary = fields.select(listed.words[0][np.argsort(-listed.logp, kind="stable")])
     return vocabulary, listed._replace(words=vocabulary.numbers(fields)[listed.words])
@@ -168,7 +173,7 @@ def _read_unigrams(name: str, pieces: list[_Piece]) -> tuple[Vocabulary, Listed]
 
 def _read_header(name: str, sections: Iterator[tuple[str, Iterator[_Piece]]]) -> list[int]:
     """The declared number of n-grams of each order from 1."""
-    preamble = next(next(sections, ("", iter([_Piece("", 1, b"")])))[1]).text.decode()
+    preamble = _text(islice(next(sections, ("", iter([])))[1], 1))
     if preamble.lstrip().startswith(("iARPA", "qARPA")):
         raise FstlmError(
             f"{name} is in IRSTLM's {preamble.split()[0]} format, which is not ARPA; "
@@ -180,7 +185,7 @@ def _read_header(name: str, sections: Iterator[tuple[str, Iterator[_Piece]]]) ->
             f"{name} is not a language model: it is no fstlm model file or FST, and has no ARPA "
             "\\data\\ line; make one with fstlm train"
         )
-    counts = _COUNT.findall(b"".join(piece.text for piece in pieces).decode())
+    counts = _COUNT.findall(_text(pieces))
     if not counts or [int(order) for order, _ in counts] != list(range(1, len(counts) + 1)):
         raise FstlmError(f"{name}: expected 'ngram 1=...', 'ngram 2=...' and so on after \\data\\")
     limits.check_range(f"{name}: the order", len(counts), 1, limits.ORDER)

@@ -86,7 +86,9 @@ def _read_block(name: str, first_line: int, text: str) -> _Block:
 def read_att(path: StrPath, encoding: str = "utf-8") -> Stored:
     """Labels are numbers if every one is made of digits. If not, the result has their table."""
     name = describe(path)
-    blocks = list(ordered_map(lambda block: _read_block(name, *block), read_blocks(path, encoding)))
+    blocks = list(
+        ordered_map(lambda b: _read_block(name, b.line, b.text()), read_blocks(path, encoding))
+    )
     lines = np.concatenate([block.lines for block in blocks])
     states = int(max(lines["source"].max(), lines["target"].max())) + 1
     if states > 2 * len(lines):

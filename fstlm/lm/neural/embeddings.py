@@ -55,7 +55,7 @@ class Embeddings:
 
     def nearest(self, word: str, n: int = 10) -> list[tuple[str, float]]:
         """The other words with the highest cosine, and those cosines, best first."""
-        limits.check_range("the number of neighbours", n, 1, limits.NBEST)
+        limits.check_count("the number of neighbours", n, 1, limits.NBEST)
         row = self._rows([word])[0]
         cosines = self._directions @ self._directions[row]
         ranked = np.argsort(-cosines, kind="stable")
@@ -63,7 +63,7 @@ class Embeddings:
 
     def classes(self, n: int) -> dict[str, int]:
         """At most `n` classes for `train_classes`, by k-means from the commonest words."""
-        limits.check_range("the number of classes", n, 1, limits.CLASSES)
+        limits.check_count("the number of classes", n, 1, limits.CLASSES)
         points = self._directions
         centres, classes = points[:n], np.full(len(points), -1)
         for _ in range(_ROUNDS):
@@ -79,7 +79,7 @@ class Embeddings:
     def plot(self, path: StrPath, words: Sequence[str] | None = None) -> None:
         """Draw words, by default the 100 commonest, on their first two principal components."""
         chosen = list(dict.fromkeys(words or self.words[:100]))
-        limits.check_range("the number of words to draw", len(chosen), 2, limits.DRAWN_WORDS)
+        limits.check_count("the number of words to draw", len(chosen), 2, limits.DRAWN_WORDS)
         points = self._directions[self._rows(chosen)]
         left, spread, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
         plot_words(chosen, np.pad(left * spread, ((0, 0), (0, 1)))[:, :2], path)

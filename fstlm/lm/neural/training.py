@@ -134,12 +134,12 @@ def train_neural(
         checkpoint: A file that is written after each epoch. If it exists, training resumes from it.
         report: Called after each epoch with its number, from 1, and the held-out perplexity.
     """
-    limits.check_range("the size", size, 1, limits.NEURAL_SIZE)
-    limits.check_range("the number of epochs", epochs, 1, math.inf)
+    limits.check_count("the size", size, 1, limits.NEURAL_SIZE)
+    limits.check_count("the number of epochs", epochs, 1, math.inf)
     limits.check_range("dropout", dropout, 0, 0.95)
     limits.check_range("the learning rate", learning_rate, 1e-9, 1)
-    limits.check_range("the patience", patience, 1, math.inf)
-    limits.check_range("the seed", seed, 0, math.inf)
+    limits.check_count("the patience", patience, 1, math.inf)
+    limits.check_count("the seed", seed, 0, math.inf)
     pick_device(device)
     corpus = read_corpus(
         text, get_tokenizer(tokens), min_count=min_count, vocabulary=vocabulary, encoding=encoding
