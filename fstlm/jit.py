@@ -26,6 +26,7 @@ from numpy.typing import NDArray
 from fstlm import progress
 
 Array = NDArray[Any]
+R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Casts for use in kernels. An unsigned index saves Numba's test for a negative one, but must not
@@ -103,6 +104,15 @@ def kernel(function: F) -> F:
 def inline(function: F) -> F:
     """A piece of a kernel. It cannot be called from Python."""
     return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+
+
+def bound(function: Callable[..., R], *arguments: Any) -> Callable[[Any], R]:
+    """A kernel with all arguments fixed but the last, for which an example is given.
+
+    Calls skip Numba's look at every argument's type, so the last must keep the example's.
+    """
+    entry = function.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]
+    return functools.partial(entry, *arguments[:-1])
 
 
 def frozen(array: Array) -> Array:

@@ -1,5 +1,6 @@
 """The back-off model, which every n-gram estimator and importer produces."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ from fstlm import store
 from fstlm.errors import FstlmError
 from fstlm.files import StrPath
 from fstlm.fst import bridge
-from fstlm.jit import Array, frozen, kernel
+from fstlm.jit import Array, bound, frozen, kernel
 from fstlm.lm.formats import LABELLED_FORMATS, format_of
 from fstlm.lm.formats.acceptor import acceptor, expanded
 from fstlm.lm.formats.arpa_writer import write_arpa
@@ -102,11 +103,16 @@ class BackoffModel(LanguageModel):
     def __reduce__(self) -> tuple[Any, ...]:
         return BackoffModel.from_part, (self.to_part(),)
 
+    @cached_property
+    def _score_line(self) -> Callable[[bytes], float]:
+        words = self.vocabulary
+        return bound(score_sentence, self.table, words.slots, words.spellings, b"")
+
     def score(self, sentence: str) -> float:
-        words, text = self.vocabulary, self._spelled(sentence).encode("utf-8", "replace")
+        text = str.encode(self._spelled(sentence), "utf-8", "replace")
         if len(text) > SHORT_SENTENCE or type(self.tokenizer) is not Tokenizer:
             return super().score(sentence)
-        return score_sentence(text, words.slots, words.spellings, self.table)
+        return self._score_line(text)
 
     def score_tokens(self, tokens: Array) -> Array:
         return self.score_tokens_with_orders(tokens)[0]

@@ -60,24 +60,27 @@ def _scatter(contexts: Array, words: Array, first: Array, keys: Array) -> None:
 
 
 @kernel
-def _sort_runs(first: Array, keys: Array, spare: Array) -> None:
+def _sort_runs(first: Array, keys: Array, spare: Array, sizes: Array) -> None:
+    """Also counts the distinct words of each run."""
     for context in range(len(first) - 1):
         sort_run(keys, spare, first[context], first[context + 1])
+        last = -1
+        for i in range(first[context], first[context + 1]):
+            sizes[context] += keys[i] >> 32 != last
+            last = keys[i] >> 32
 
 
 @kernel
-def _number(first: Array, keys: Array, words: Array, places: Array) -> None:
-    """Give each distinct key its index, and make `first` count distinct keys."""
-    count = start = 0
+def _number(first: Array, keys: Array, count: int, words: Array, places: Array) -> None:
+    """Give each distinct key its index, from `count` on."""
     for context in range(len(first) - 1):
-        end, last = first[context + 1], -1
-        for i in range(start, end):
+        last = -1
+        for i in range(first[context], first[context + 1]):
             prefetch(places, 4 * (keys[min(i + 32, len(keys) - 1)] & LOW_HALF))
             word = keys[i] >> 32
             count += word != last
             words[count - 1] = last = word
             places[keys[i] & LOW_HALF] = count - 1
-        first[context + 1], start = count, end
 
 
 def for_contexts(first: Array, work: Callable[[Array, slice], None]) -> None:
@@ -152,11 +155,20 @@ class Ngrams:
         """
         first, keys = np.zeros(self.sizes[-1] + 2, np.int32), np.empty(len(words), np.int64)
         _scatter(_int32(contexts), _int32(words), first, keys)
-        first, spare = first[:-1], np.empty_like(keys)
-        for_contexts(first, lambda run, _: _sort_runs(run, keys, spare))
-        distinct, places = word_array(len(words)), np.empty(len(words), np.int32)
-        _number(first, keys, distinct, places)
-        self.append(first, distinct[: first[-1]])
+        first, kept = first[:-1], np.zeros(len(first) - 1, np.int32)
+
+        def sort(run: Array, at: slice) -> None:
+            own = keys[run[0] : run[-1]]
+            _sort_runs(run - run[0], own, np.empty_like(own), kept[1:][at])
+
+        def number(run: Array, at: slice) -> None:
+            _number(run, keys, int(kept[at.start]), distinct, places)
+
+        for_contexts(first, sort)
+        np.cumsum(kept, out=kept)
+        distinct, places = word_array(kept[-1]), np.empty(len(words), np.int32)
+        for_contexts(first, number)
+        self.append(kept, distinct)
         return places
 
     def contexts(self, order: int) -> Array:
@@ -222,7 +234,7 @@ class Ngrams:
         while ngrams.order < len(listed):
             order, columns = ngrams.order + 1, wanted[ngrams.order]
             contexts = ngrams.locate(columns[:-1])
-            missing = columns[:-1, contexts < 0]
+            missing = columns[:-1, np.flatnonzero(contexts < 0)]
             if not missing.size:
                 places[order - 1 :] = [ngrams.extend(contexts, columns[-1])]
                 missing = ngrams.spell(order, np.flatnonzero(ngrams.suffixes(order) < 0))[1:]

@@ -78,7 +78,7 @@ def score_stream(table: Table, tokens: Array, logp: Array, used: Array) -> None:
 
 
 @kernel
-def score_sentence(text: Any, slots: Array, spellings: Array, table: Table) -> float:
+def score_sentence(table: Table, slots: Array, spellings: Array, text: Any) -> float:
     """`score_stream`, summed, for one line of up to SHORT_SENTENCE bytes, all in one call."""
     spaced, tokens = scratch(_ROOM, np.uint8), scratch(_ROOM, np.int32)
     logp, used = scratch(_ROOM, np.float32), scratch(_ROOM, np.int8)

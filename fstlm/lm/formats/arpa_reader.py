@@ -14,12 +14,20 @@ import numpy as np
 from fstlm import limits
 from fstlm.errors import FstlmError
 from fstlm.files import Block, StrPath, describe, read_blocks
-from fstlm.jit import Array, inline, kernel, load64
+from fstlm.jit import Array, inline, kernel, load64, prefetch, scratch
 from fstlm.lm.formats.arpa_writer import LOG_ZERO
 from fstlm.lm.formats.listed import Listed, assemble
 from fstlm.lm.table import Columns
 from fstlm.parallel import ordered_map
-from fstlm.text.scanning import NEWLINE, is_separator, padded, text_size, token_end, token_key
+from fstlm.text.scanning import (
+    NEWLINE,
+    home_slot,
+    is_separator,
+    padded,
+    text_size,
+    token_end,
+    token_key,
+)
 from fstlm.text.vocabulary import UNK, Vocabulary, number_of
 
 _MARKER = re.compile(rb"[ \t]*\\(data\\|end\\|\d{1,9}-grams:)[ \t]*\n", re.IGNORECASE)
@@ -29,6 +37,8 @@ _PLUS, _MINUS, _POINT, _ZERO, _LOWER_E = b"+-.0e"
 _INFINITY, _LOWER_CASE = int.from_bytes(b"infinity", "little"), 0x2020202020202020
 _POWERS = 10.0 ** np.arange(-50, 39)
 _ROUNDING = 1e-4
+_WAITING = 3 * 128
+_WAITING_ROOM = _WAITING + 3 * limits.ORDER
 
 _FINE, _NOT_A_NUMBER, _FIELD_COUNT, _UNLISTED_WORD, _POSITIVE = range(5)
 _PROBLEMS = {
@@ -89,25 +99,45 @@ def skip_blanks(text: Array, at: int) -> int:
     return at
 
 
+@inline
+def _look_up(
+    text: Array, slots: Array, spellings: Array, waiting: Array, words: Array, count: int
+) -> int:
+    """Number the words of the n-grams before `count`. Returns where one is missing, or -1."""
+    item = 0
+    for ngram in range(count - len(waiting) // (3 * len(words)), count):
+        for position in range(len(words)):
+            key, start, end = waiting[item], waiting[item + 1], waiting[item + 2]
+            words[position, ngram] = number_of(slots, spellings, key, text, start, end)
+            if words[position, ngram] < 0:
+                return start
+            item += 3
+    return -1
+
+
 @kernel
 def _parse(text: Array, slots: Array, spellings: Array, out: Listed) -> tuple[int, int, int]:
-    """Returns the n-grams read, a problem, and the offset of the problem."""
-    at = count = 0
+    """Returns the n-grams read, a problem, and the offset of the problem.
+
+    Words wait for their look-up, as a key, a start and an end, so that cache misses overlap.
+    """
+    waiting = scratch(_WAITING_ROOM, np.int64)
+    at = count = size = 0
     while at < text_size(text):
         at = skip_blanks(text, at)
         if text[at] != NEWLINE:
             logp, at = parse_number(text, at)
             if not logp <= _ROUNDING:
                 return count, _POSITIVE if logp > 0 else _NOT_A_NUMBER, at
-            for position in range(len(out.words)):
+            for _ in range(len(out.words)):
                 start = skip_blanks(text, at)
                 if text[start] == NEWLINE:
                     return count, _FIELD_COUNT, at
                 at = token_end(text, start)
-                word = number_of(slots, spellings, token_key(text, start, at), text, start, at)
-                if word < 0:
-                    return count, _UNLISTED_WORD, at
-                out.words[position, count] = word
+                key = token_key(text, start, at)
+                prefetch(slots, 8 * home_slot(slots, key))
+                waiting[size], waiting[size + 1], waiting[size + 2] = key, start, at
+                size += 3
             at, backoff = skip_blanks(text, at), 0.0
             if text[at] != NEWLINE:
                 backoff, at = parse_number(text, at)
@@ -118,6 +148,10 @@ def _parse(text: Array, slots: Array, spellings: Array, out: Listed) -> tuple[in
             out.backoff[count] = -np.inf if np.float32(backoff) == LOG_ZERO else backoff
             count += 1
         at += 1
+        if size >= _WAITING or at >= text_size(text):
+            missing, size = _look_up(text, slots, spellings, waiting[:size], out.words, count), 0
+            if missing >= 0:
+                return count, _UNLISTED_WORD, missing
     return count, _FINE, 0
 
 
@@ -138,11 +172,14 @@ def _pieces(path: StrPath, encoding: str) -> Iterator[_Piece]:
         yield _Piece(section, block._replace(line=line, data=data[start:]))
 
 
+def _room(order: int, size: int) -> Listed:
+    return Listed(np.empty((order, size), np.int32), np.empty(size, "f4"), np.empty(size, "f4"))
+
+
 def _read_piece(name: str, piece: _Piece, order: int, vocabulary: Vocabulary) -> Listed:
     """The text is not decoded, since all but ASCII has to match a unigram, which was."""
     data = piece.block.data
-    most = len(data) // (2 * order + 2) + 1
-    out = Listed(np.empty((order, most), np.int32), np.empty(most, "f4"), np.empty(most, "f4"))
+    out = _room(order, len(data) // (2 * order + 2) + 1)
     count, problem, at = _parse(padded(data), vocabulary.slots, vocabulary.spellings, out)
     if problem:
         line = piece.block.line_at(at)
@@ -154,19 +191,31 @@ def _read_piece(name: str, piece: _Piece, order: int, vocabulary: Vocabulary) ->
     return Listed(*(array[..., :count] for array in out))
 
 
-def _read_order(name: str, pieces: Iterator[_Piece], order: int, vocabulary: Vocabulary) -> Listed:
-    parts = ordered_map(lambda piece: _read_piece(name, piece, order, vocabulary), pieces)
-    return Listed(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
+def _read_order(
+    name: str, pieces: Iterable[_Piece], order: int, vocabulary: Vocabulary, declared: int
+) -> Listed:
+    """Room is made for the declared number only once the lines make it believable."""
+    whole, size = _room(order, 0), 0
+    for part in ordered_map(lambda piece: _read_piece(name, piece, order, vocabulary), pieces):
+        stop = size + len(part.logp)
+        if stop > len(whole.logp):
+            old, whole = whole, _room(order, declared if stop <= declared < 64 * stop else 8 * stop)
+            for target, source in zip(whole, old, strict=True):
+                target[..., :size] = source[..., :size]
+        for target, source in zip(whole, part, strict=True):
+            target[..., size:stop] = source
+        size = stop
+    return Listed(*(array[..., :size] for array in whole))
 
 
 def _text(pieces: Iterable[_Piece]) -> str:
     return "".join(piece.block.text() for piece in pieces)
 
 
-def _read_unigrams(name: str, pieces: list[_Piece]) -> tuple[Vocabulary, Listed]:
+def _read_unigrams(name: str, pieces: list[_Piece], declared: int) -> tuple[Vocabulary, Listed]:
     """Every field counts as a word at first. Those that are one are then ranked."""
     fields = Vocabulary(_text(pieces).encode())
-    listed = _read_order(name, iter(pieces), 1, fields)
+    listed = _read_order(name, pieces, 1, fields, declared)
     vocabulary = fields.select(listed.words[0][np.argsort(-listed.logp, kind="stable")])
     return vocabulary, listed._replace(words=vocabulary.numbers(fields)[listed.words])
 
@@ -204,10 +253,10 @@ def read_arpa(path: StrPath, encoding: str = "utf-8") -> tuple[Vocabulary, Colum
                 "copy or export it again"
             )
         if order == 1:
-            vocabulary, listed = _read_unigrams(name, list(pieces))
+            vocabulary, listed = _read_unigrams(name, list(pieces), sizes[0])
             orders.append(listed)
         elif order <= len(sizes):
-            orders.append(_read_order(name, pieces, order, vocabulary))
+            orders.append(_read_order(name, pieces, order, vocabulary, sizes[order - 1]))
     for order, (size, listed) in enumerate(zip(sizes, orders, strict=True), 1):
         if size != len(listed.logp):
             raise FstlmError(

@@ -8,6 +8,7 @@ from fstlm.errors import FstlmError
 from fstlm.jit import Array
 from fstlm.lm.ngrams import Ngrams
 from fstlm.lm.table import Columns
+from fstlm.parallel import for_slices
 from fstlm.text.vocabulary import BOS, EOS, UNK, Vocabulary
 
 ABSENT_UNK = -100.0
@@ -40,6 +41,10 @@ def _check_repeats(name: str, vocabulary: Vocabulary, listed: Listed, places: Ar
         raise FstlmError(f"{name} lists {words!r} twice with different values; remove one")
 
 
+def _put(target: Array, places: Array, values: Array) -> None:
+    for_slices(lambda part: target.__setitem__(places[part], values[part]), len(places))
+
+
 def assemble(name: str, vocabulary: Vocabulary, orders: list[Listed]) -> Columns:
     """Sort the n-grams, and fill in missing prefixes and suffixes without changing any score.
 
@@ -54,7 +59,7 @@ def assemble(name: str, vocabulary: Vocabulary, orders: list[Listed]) -> Columns
     columns = Columns(ngrams, [np.zeros(1, np.float32)], [np.zeros(1, np.float32)])
     for order, (listed, at) in enumerate(zip(orders, places, strict=True), 1):
         logp = np.full(ngrams.sizes[order], np.nan, np.float32)
-        logp[at] = listed.logp
+        _put(logp, at, listed.logp)
         filled = np.flatnonzero(np.isnan(logp))
         if len(filled) + len(at) > len(logp):
             _check_repeats(name, vocabulary, listed, at)
@@ -67,6 +72,6 @@ def assemble(name: str, vocabulary: Vocabulary, orders: list[Listed]) -> Columns
         columns.logp.append(logp)
         if order < ngrams.order:
             backoff = np.zeros(len(logp), np.float32)
-            backoff[at] = np.where(listed.words[-1] == EOS, 0, listed.backoff)
+            _put(backoff, at, np.where(listed.words[-1] == EOS, 0, listed.backoff))
             columns.backoff.append(backoff)
     return columns
