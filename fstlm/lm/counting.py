@@ -4,20 +4,19 @@ A trie sorted by first word falls into independent shards, one for each range of
 is counted alone, on any thread, and joining them is concatenation.
 """
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from fstlm import limits, progress, workspace
-from fstlm.jit import Array, frozen, i64, kernel, prefetch, scratch, u64
+from fstlm.jit import Array, frozen, i64, kernel, prefetch, u64
 from fstlm.lm.ngrams import Ngrams, word_array
 from fstlm.lm.sorted_runs import LOW_HALF, sort_run
-from fstlm.parallel import cores, ordered_map
+from fstlm.parallel import cores, ordered_map, slices
 from fstlm.text.vocabulary import EOS, count_numbers
 
-_SMALLEST_SHARD, _LARGEST_SHARD = 1 << 18, 1 << 23
-_BLOCK = 4096
+_SMALLEST_SHARD, _LARGEST_SHARD = 1 << 16, 1 << 22
+_BLOCK = 1 << 16
 
 
 class _Level(NamedTuple):
@@ -29,17 +28,59 @@ class _Level(NamedTuple):
     counts: Array
 
 
+class _Dealt(NamedTuple):
+    """Where each shard's tokens are, so that no shard has to read the others'."""
+
+    places: Array
+    """For each block of the stream, its tokens' offsets in it, shard after shard."""
+    starts: Array
+    """By block and shard, where those start among the block's."""
+
+
 @kernel
-def _gather(tokens: Array, low: int, next_row: Array, rows: Array) -> None:
+def _deal(tokens: Array, shard_of: Array, places: Array, starts: Array) -> None:
+    """A counting sort of each block. `starts` has two columns more than there are shards."""
+    for block in range(len(starts)):
+        first, at = starts[block], block * _BLOCK
+        own = tokens[at : at + _BLOCK]
+        for token in own:
+            first[u64(shard_of[u64(token)] + 2)] += 1
+        for shard in range(2, len(first)):
+            first[shard] += first[shard - 1]
+        for i in range(len(own)):
+            slot = u64(shard_of[u64(own[i])] + 1)
+            places[u64(at + first[slot])] = i
+            first[slot] += 1
+
+
+def _dealt(tokens: Array, bounds: list[int]) -> _Dealt:
+    """`</s>` starts no n-gram, so it goes to a shard after the last."""
+    shard_of = np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds))
+    shard_of[EOS] = len(bounds) - 1
+    blocks, columns = -(-len(tokens) // _BLOCK), len(bounds) + 2
+    places = workspace.zeros(len(tokens), np.uint16)
+    starts = workspace.zeros(blocks * columns, np.int32).reshape(blocks, columns)
+
+    def deal(part: slice) -> None:
+        at = part.start * _BLOCK
+        _deal(tokens[at:], shard_of, places[at:], starts[part])
+
+    list(ordered_map(deal, slices(blocks, 16)))
+    return _Dealt(places, starts)
+
+
+@kernel
+def _gather(
+    tokens: Array, dealt: _Dealt, shard: int, low: int, next_row: Array, rows: Array
+) -> None:
     """Copy the words that follow each token of the shard, grouped by that token."""
-    last, places = len(tokens) - 1, scratch(_BLOCK, np.int64)
-    for start in range(0, last, _BLOCK):
-        count = 0
-        for i in range(start, min(start + _BLOCK, last)):  # No branch, since it would be a guess.
-            places[u64(count)] = i
-            count += (u64(tokens[u64(i)] - low) < u64(len(next_row))) & (tokens[u64(i)] != EOS)
-        for k in range(count):
-            i, ahead = places[k], tokens[places[min(k + 8, count - 1)]] - low
+    last = len(tokens) - 1
+    for block in range(len(dealt.starts)):
+        at, first = block * _BLOCK, dealt.starts[block]
+        places = dealt.places[at + first[shard] : at + first[shard + 1]]
+        for k in range(len(places)):
+            prefetch(tokens, 4 * (at + places[min(k + 32, len(places) - 1)]))
+            i, ahead = at + places[k], tokens[at + places[min(k + 8, len(places) - 1)]] - low
             prefetch(rows, 4 * next_row[ahead] * rows.shape[1])
             row = next_row[u64(tokens[i] - low)]
             next_row[u64(tokens[i] - low)] += 1
@@ -79,20 +120,29 @@ def _refine(
     return count
 
 
-def _count_shard(tokens: Array, order: int, low: int, sizes: Array) -> list[_Level]:
+def _usual_shard(order: int) -> int:
+    """In tokens. The scratch arrays of all threads together take a tenth of the budget."""
+    return int(min(0.1 * workspace.budget() / (cores() * 16 * order), _LARGEST_SHARD))
+
+
+def _count_shard(
+    tokens: Array, order: int, dealt: _Dealt, shard: int, low: int, sizes: Array
+) -> list[_Level]:
     """Orders 2 and up for the first words from `low`, which occur `sizes` times."""
     total = int(sizes.sum())
     limits.check_range("the count of one word", total, 0, limits.NGRAMS)
-    rows = workspace.zeros(total * (order - 1), np.int32).reshape(total, order - 1)
-    _gather(tokens, low, np.cumsum(sizes) - sizes, rows)
-    keys, spare = workspace.zeros(total, np.int64), workspace.zeros(total, np.int64)
+    # Only a very common word makes a shard so large that its scratch arrays may have to spill.
+    empty = np.empty if total <= 2 * _usual_shard(order) else workspace.zeros
+    rows = empty(total * (order - 1), np.int32).reshape(total, order - 1)
+    _gather(tokens, dealt, shard, low, np.cumsum(sizes) - sizes, rows)
+    keys, spare = empty(total, np.int64), empty(total, np.int64)
     last, levels = np.arange(low, low + len(sizes), dtype=np.int32), []
     for column in range(order - 1):
         shapes = (len(sizes), np.int32), (total, np.int32), (total, np.int64)
-        level = _Level(*(workspace.zeros(*shape) for shape in shapes))
+        level = _Level(*(empty(*shape) for shape in shapes))
         count = _refine(rows, column, keys, spare, sizes, last, level)
         last, sizes = level.words[:count], level.counts[:count]
-        levels.append(_Level(level.children, last, sizes))
+        levels.append(_Level(*map(workspace.copy, (level.children, last, sizes))))
     return levels
 
 
@@ -106,16 +156,19 @@ def count_tokens(tokens: Array, vocabulary_size: int, order: int) -> tuple[Ngram
 
     sizes = unigrams.copy()
     sizes[EOS] = 0
-    step = min(max(len(tokens) // (3 * cores()), _SMALLEST_SHARD), _LARGEST_SHARD)
+    step = max(min(len(tokens) // (3 * cores()), _usual_shard(order)), _SMALLEST_SHARD)
     cuts = np.searchsorted(np.cumsum(sizes), np.arange(step, len(tokens), step))
-    bounds = pairwise(sorted({0, *cuts.tolist(), vocabulary_size}))
-    shards = []
+    bounds = sorted({0, *cuts.tolist(), vocabulary_size})
+    dealt, shards = _dealt(tokens, bounds), []
+
+    def count_shard(shard: int) -> list[_Level]:
+        low, high = bounds[shard : shard + 2]
+        return _count_shard(tokens, order, dealt, shard, low, sizes[low:high])
+
     with progress.task("Counting", len(tokens)) as advance:
-        for shard in ordered_map(
-            lambda bound: _count_shard(tokens, order, bound[0], sizes[slice(*bound)]), bounds
-        ):
-            shards.append(shard)
-            advance(step)
+        for levels in ordered_map(count_shard, range(len(bounds) - 1)):
+            shards.append(levels)
+            advance(len(tokens) / (len(bounds) - 1))
     for _ in range(order - 1):
         children, words, level_counts = zip(*[shard.pop(0) for shard in shards], strict=True)
         joined = np.concatenate(words, out=word_array(sum(map(len, words))))
