@@ -23,7 +23,7 @@ from fstlm import limits
 from fstlm.errors import FstlmError
 
 _SMALL, _SHARED_FILE = 1 << 18, 1 << 27
-_SHARE = 0.4
+_SHARE = 0.3
 """Of the budget, for these arrays. The rest is for the interpreter, the vocabulary and buffers."""
 
 _lock = threading.RLock()

@@ -134,3 +134,8 @@ def test_a_worker_that_is_ended_midway_changes_nothing(client, files, tmp_path):
     model = fstlm.train(files, tokens=Stalling(tmp_path), client=client)
     watcher.join()
     assert ended and saved(model, tmp_path / "a") == saved(fstlm.train(files), tmp_path / "b")
+
+
+def test_a_budget_above_the_default_holds_in_nested_calls():
+    with workspace.limited("900T"), workspace.limited(None):
+        assert workspace.budget() == 900 << 40

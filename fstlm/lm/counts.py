@@ -15,7 +15,7 @@ from fstlm.jit import Array
 from fstlm.lm.count_files import counts_from_part, counts_to_part, read_counts, write_counts
 from fstlm.lm.counting import count_tokens
 from fstlm.lm.formats import is_foreign
-from fstlm.lm.ngrams import Ngrams
+from fstlm.lm.ngrams import Ngrams, gathered
 from fstlm.lm.tries import joint_vocabulary, subset, union
 from fstlm.parallel import slices
 from fstlm.store import Part, expect
@@ -107,7 +107,7 @@ class Counts:
         highest = cutoffs_by_order(cutoffs, self.order)
         wanted = [self.values[k] > highest[k] for k in range(2, self.order + 1)]
         ngrams, kept = subset(self.ngrams, wanted)
-        values = [self.values[order][at] for order, at in enumerate(kept)]
+        values = [gathered(self.values[order], at) for order, at in enumerate(kept)]
         return Counts(self.vocabulary, self.tokenizer, ngrams, values)
 
     def save(self, path: StrPath) -> None:

@@ -93,6 +93,13 @@ def for_contexts(first: Array, work: Callable[[Array, slice], None]) -> None:
     list(ordered_map(lambda cut: work(first[cut[0] : cut[1] + 1], slice(*cut)), cuts))
 
 
+def gathered(values: Array, indices: Array, out: Array | None = None) -> Array:
+    """`values[indices]`, on all cores and within the memory budget."""
+    found = workspace.zeros(len(indices), values.dtype) if out is None else out
+    for_slices(lambda at: values.take(indices[at], out=found[at], mode="clip"), len(indices))
+    return found
+
+
 def word_array(size: int) -> Array:
     """An int32 array that may be read eight bytes at a time, up to its last item."""
     return workspace.zeros(size + 1, np.int32)[:size]

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fstlm import workspace
 from fstlm.jit import Array, frozen, inline, kernel, prefetch
 from fstlm.lm.backoff import BackoffModel
 from fstlm.lm.model import LanguageModel
-from fstlm.lm.ngrams import for_contexts
+from fstlm.lm.ngrams import for_contexts, gathered
 from fstlm.lm.stepping import LN10
 from fstlm.lm.table import Columns
 
@@ -63,8 +64,8 @@ def masses(columns: Columns) -> Iterator[Masses]:
     """
     ngrams, total = columns.ngrams, np.zeros(1)
     for order in range(1, ngrams.order + 1):
-        below = total.take(ngrams.suffixes(order - 1)) if order > 1 else total
-        found = Masses(np.empty_like(below), below, np.empty_like(below))
+        below = gathered(total, ngrams.suffixes(order - 1)) if order > 1 else total
+        found = Masses(workspace.zeros(len(below), "f8"), below, workspace.zeros(len(below), "f8"))
         _add_up_order(columns, order, found)
         yield found
         total = found.total
@@ -82,15 +83,17 @@ def _add_up_order(columns: Columns, order: int, found: Masses) -> None:
 
 @kernel
 def _fit(first: Array, targets: Array, masses: Masses, logp: Array, backoff: Array) -> None:
+    """The last target stands for all later ones."""
     for context in range(len(backoff)):
         listed, unlisted = masses.listed[context], masses.unlisted[context]
-        left = targets[context] - listed
+        target = targets[min(context, len(targets) - 1)]
+        left = target - listed
         if first[context] == first[context + 1]:
             backoff[context] = 0
         elif left > _LEAST_LEFT and unlisted:
             backoff[context] = math.log10(left / unlisted)
-        elif masses.total[context] and targets[context]:
-            shift = math.log10(targets[context] / masses.total[context])
+        elif masses.total[context] and target:
+            shift = math.log10(target / masses.total[context])
             backoff[context] += shift if unlisted else 0.0
             listed = 0.0
             for i in range(first[context], first[context + 1]):
@@ -107,7 +110,7 @@ def normalize(columns: Columns, targets: Sequence[Array] | None = None) -> Colum
     listed words becomes the same as its suffix.
     """
     for length, found in enumerate(masses(columns)):
-        wanted = np.ones(len(found.total)) if targets is None else targets[length]
+        wanted = np.ones(1) if targets is None else targets[length]
         first = columns.ngrams.first[length]
         _fit(first, wanted, found, columns.logp[length + 1], columns.backoff[length])
     return columns

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fstlm import limits
+from fstlm import limits, workspace
 from fstlm.errors import FstlmError
 from fstlm.jit import Array, frozen, kernel, prefetch
 from fstlm.lm.backoff import BackoffModel
 from fstlm.lm.counts import Counts, cutoffs_by_order
 from fstlm.lm.model import LanguageModel
-from fstlm.lm.ngrams import for_contexts
+from fstlm.lm.ngrams import for_contexts, gathered
 from fstlm.lm.normalizing import Masses, masses, normalize, power
 from fstlm.lm.stepping import LN10
 from fstlm.lm.table import Columns
@@ -131,7 +131,10 @@ def _frequent(model: BackoffModel, counts: Counts, cutoffs: Sequence[int]) -> li
     highest, counts = cutoffs_by_order(cutoffs, model.order), counts.truncated(model.order)
     ngrams, masks = model.columns.ngrams, []
     if ngrams.words[-1] is counts.ngrams.words[-1]:
-        return [counts.values[k] > highest[k] for k in range(2, model.order + 1)]
+        return [
+            np.greater(counts.values[k], highest[k], out=workspace.zeros(ngrams.sizes[k], bool))
+            for k in range(2, model.order + 1)
+        ]
     at = numbers = counts.vocabulary.numbers(model.vocabulary)
     for k in range(2, model.order + 1):
         at = counts.ngrams.find(k, at.take(ngrams.contexts(k)), numbers.take(ngrams.words[k]))
@@ -182,9 +185,9 @@ def prune(
     else:
         wanted = [worth >= math.log1p(threshold or 0) for worth in _worth(old, found)]
     ngrams, kept = subset(old.ngrams, wanted)
-    logp = [old.logp[k][at] for k, at in enumerate(kept)]
-    backoff = [old.backoff[k][at] for k, at in enumerate(kept[:-1])]
-    totals = [found[k].total[at] for k, at in enumerate(kept[:-1])]
+    logp = [gathered(old.logp[k], at) for k, at in enumerate(kept)]
+    backoff = [gathered(old.backoff[k], at) for k, at in enumerate(kept[:-1])]
+    totals = [gathered(found[k].total, at) for k, at in enumerate(kept[:-1])]
     provenance = {**model.provenance, "pruned": {**criterion, "from_ngrams": model.sizes}}
     provenance.pop("quantized_bits", None)
     columns = normalize(Columns(ngrams, logp, backoff), totals)

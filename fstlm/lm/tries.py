@@ -7,7 +7,7 @@ import numpy as np
 
 from fstlm import workspace
 from fstlm.jit import Array, frozen, kernel
-from fstlm.lm.ngrams import Ngrams, for_contexts, word_array
+from fstlm.lm.ngrams import Ngrams, for_contexts, gathered, word_array
 from fstlm.text.vocabulary import BOS, Vocabulary
 
 
@@ -66,6 +66,30 @@ def union(
     return joined, places
 
 
+@kernel
+def _mark(links: Array, chosen: Array, mask: Array) -> None:
+    for i in chosen:
+        mask[links[i]] = True
+
+
+@kernel
+def _list_marked(mask: Array, chosen: Array) -> None:
+    i = count = 0
+    while count < len(chosen):
+        chosen[count] = i
+        count, i = count + mask[i], i + 1
+
+
+@kernel
+def _thin_runs(first: Array, contexts: Array, chosen: Array, thinned: Array) -> None:
+    """`first` for some contexts, and the chosen n-grams, which all continue one of them."""
+    count = 0
+    for i in range(len(contexts)):
+        while count < len(chosen) and chosen[count] < first[contexts[i] + 1]:
+            count += 1
+        thinned[i + 1] = count
+
+
 def subset(ngrams: Ngrams, wanted: Sequence[Array]) -> tuple[Ngrams, list[Array]]:
     """The unigrams, and some longer n-grams with their prefixes and suffixes.
 
@@ -77,16 +101,16 @@ def subset(ngrams: Ngrams, wanted: Sequence[Array]) -> tuple[Ngrams, list[Array]
     """
     kept: list[Array] = []
     for order in range(ngrams.order, 1, -1):
-        mask = wanted[order - 2].copy()
-        if kept:
-            mask[ngrams.contexts(order + 1)[kept[0]]] = True
-            mask[ngrams.suffixes(order + 1)[kept[0]]] = True
-        if mask.any():
-            kept.insert(0, np.flatnonzero(mask))
-    kept[:0] = [np.zeros(1, np.int64), np.arange(ngrams.sizes[1])]
+        mask = workspace.copy(wanted[order - 2])
+        for links in (ngrams.contexts(order + 1), ngrams.suffixes(order + 1)) if kept else ():
+            _mark(links, kept[0], mask)
+        if count := int(np.count_nonzero(mask)):
+            kept.insert(0, workspace.zeros(count, np.int32))
+            _list_marked(mask, kept[0])
+    kept[:0] = [np.zeros(1, np.int32), np.arange(ngrams.sizes[1], dtype=np.int32)]
     thinned = Ngrams(ngrams.sizes[1])
     for order, (contexts, at) in enumerate(pairwise(kept[1:]), 2):
-        children = np.bincount(ngrams.contexts(order)[at], minlength=ngrams.sizes[order - 1])
-        words = ngrams.words[order].take(at, out=word_array(len(at)), mode="clip")
-        thinned.append(np.concatenate(([0], np.cumsum(children[contexts]))), words)
+        first = workspace.zeros(len(contexts) + 1, np.int32)
+        _thin_runs(ngrams.first[order - 1], contexts, at, first)
+        thinned.append(first, gathered(ngrams.words[order], at, word_array(len(at))))
     return thinned, kept

@@ -9,12 +9,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fstlm import workspace
 from fstlm.errors import FstlmError
 from fstlm.jit import Array
 from fstlm.lm.counts import Counts
 from fstlm.lm.smoothing.discounting import Estimate, event_counts, interpolated, outcomes, split
 from fstlm.lm.smoothing.held_out import Events, HeldOut
 from fstlm.lm.tries import context_counts
+from fstlm.parallel import slices
 
 _BUCKETS_AN_OCTAVE = 2
 _MOST_ROUNDS, _SETTLED = 200, 1e-3
@@ -85,8 +87,10 @@ def interpolation(
     values, splits = event_counts(counts), []
     for order, row in enumerate(lambdas, 1):
         totals = context_counts(counts.ngrams, order, values[order])
-        odds = (1 - row) / np.maximum(row, _LEAST_WEIGHT)
-        splits.append(split(extra=totals * odds.take(_bucket(totals, buckets), mode="clip")))
+        odds, extra = (1 - row) / np.maximum(row, _LEAST_WEIGHT), workspace.zeros(len(totals), "f8")
+        for at in slices(len(totals)):
+            extra[at] = totals[at] * odds.take(_bucket(totals[at], buckets), mode="clip")
+        splits.append(split(extra=extra))
     columns = interpolated(counts.ngrams, values, splits)
     # The unigrams have one history, so only its bucket's lambda is of interest.
     shown = [lambdas[0][-1:], *lambdas[1:]]
