@@ -40,6 +40,9 @@ SUBWORDS = 1_000_000
 NEURAL_SIZE = 8192
 """Most numbers in an embedding, and in a neural model's state."""
 
+THREADS = 1024
+"""Most threads that correct one text."""
+
 LEAST_MEMORY = 500 << 20
 """Smallest memory budget for training, in bytes."""
 

@@ -1,26 +1,31 @@
 """Commands that correct text."""
 
+import math
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Argument, Exit, Option, Typer
 
 import fstlm
-from fstlm import progress
+from fstlm import limits, progress
 from fstlm.cli import options, reports, terminal
 from fstlm.errors import FstlmError
-from fstlm.files import STANDARD_INPUT, check_decoded, describe, write_compressed
-from fstlm.parallel import cores
+from fstlm.files import STANDARD_INPUT, check_decoded, write_compressed
+from fstlm.parallel import cores, ordered_map
 from fstlm.spelling.documents import documents, encoded, read_document
 
 if TYPE_CHECKING:
     from fstlm.spelling.corrector import Checked, Corrector
 
+T = TypeVar("T")
+
 app = Typer()
+
+_SMALL_FILE = 1 << 18
 
 
 class Format(StrEnum):
@@ -143,28 +148,38 @@ def correct(
         corrector.second_pass = fstlm.SecondPass(options.load_model(second_pass))
     # More threads read ahead, which would hold back the answer to a line that has arrived.
     workers = (cores() if not piped or sys.stdin.seekable() else 1) if threads is None else threads
+    limits.check_count("the number of threads", workers, 1, limits.THREADS)
     lines = lines or (piped and sys.stdin.isatty())
 
-    def read(path: Path) -> Iterator[str]:
-        size = (
-            path.stat().st_size
-            if path.is_file() and (in_place or not sys.stdout.isatty())
-            else None
-        )
-        with progress.task(f"Correcting {describe(path)}", size) as advance:
-            for piece in read_document(path, encoding):
-                advance(len(piece))
-                yield piece
-
+    sizes = [path.stat().st_size if path.is_file() else math.inf for path in paths]
+    shown = sum(sizes) < math.inf and scheduler is None and (in_place or not sys.stdout.isatty())
     settings: dict[str, Any] = {"threshold": threshold, "lines": lines}
-    with options.cluster(scheduler) as client:
+
+    def read(path: Path) -> Iterator[str]:
+        for piece in read_document(path, encoding):
+            advance(len(piece))
+            yield piece
+
+    def each(stream: Callable[..., Iterator[T]]) -> Iterator[Iterable[T]]:
+        """The threads share out small files, and the stretches of a large one."""
+
+        def start(path: Path, size: float) -> Iterable[T]:
+            if size < _SMALL_FILE:
+                return list(stream(read(path), **settings))
+            return stream(read(path), threads=workers, **settings)
+
+        return ordered_map(lambda file: start(*file), zip(paths, sizes, strict=True), workers)
+
+    with (
+        options.cluster(scheduler) as client,
+        progress.task("Correcting", sum(sizes) if shown else None) as advance,
+    ):
         if client is not None:
             done = corrector.check_files(paths, client=client, encoding=encoding, **settings)
             checks: Iterable[Iterable[Checked]] = ([whole] for whole in done)
             texts: Iterable[Iterable[str]] = ([whole.corrected()] for whole in done)
         else:
-            checks = (corrector.check_stream(read(p), threads=workers, **settings) for p in paths)
-            texts = (corrector.correct_stream(read(p), threads=workers, **settings) for p in paths)
+            checks, texts = each(corrector.check_stream), each(corrector.correct_stream)
         if nbest is not None:
             every = chain.from_iterable(b for path in paths for b in _line_batches(path, encoding))
             _print_nbest(corrector, every, nbest, form)

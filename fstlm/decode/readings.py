@@ -1,5 +1,6 @@
 """What the search found for each of some tokens, ready to store or to lay over text."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,23 @@ class Readings(NamedTuple):
 
 
 NO_READINGS = Readings.with_room(np.empty(0))
+
+
+def join(*records: Array) -> Array:
+    """`np.concatenate`, which is slow for arrays of records."""
+    return np.concatenate([part.view(np.uint8) for part in records]).view(records[0].dtype)
+
+
+def in_turn(parts: Iterable[Readings]) -> Readings:
+    """The readings of several lists of tokens, as those of one."""
+    best, first_span, spans, first_unfinished, unfinished = zip(NO_READINGS, *parts, strict=True)
+
+    def firsts(arrays: tuple[Array, ...]) -> Array:
+        return np.cumsum(np.concatenate([[0], *map(np.diff, arrays)]))
+
+    return Readings(
+        join(*best), firsts(first_span), join(*spans), firsts(first_unfinished), join(*unfinished)
+    )
 
 
 @inline

@@ -18,7 +18,7 @@ from fstlm.decode import typed
 from fstlm.decode.agenda import Beam
 from fstlm.decode.inverse import invert, looped
 from fstlm.decode.lexicon import Lexicon
-from fstlm.decode.readings import Readings, place, sift
+from fstlm.decode.readings import Readings, join, place, sift
 from fstlm.decode.search import search, starting_at
 from fstlm.fst.labels import SPACE, labels_of
 from fstlm.fst.machine import Machine
@@ -153,8 +153,3 @@ class TokenSearch:
             effort.onward,
         ).spans
         return join(spans, onward[onward["start"] < onward["end"]])
-
-
-def join(*records: Array) -> Array:
-    """`np.concatenate`, which is slow for arrays of records."""
-    return np.concatenate([part.view(np.uint8) for part in records]).view(records[0].dtype)

@@ -311,7 +311,7 @@ def _restored(speller: Speller, settings: dict[str, Any]) -> Corrector:
 
 def _check_settings(threshold: float, threads: int) -> None:
     limits.check_range("the threshold", threshold, 0, 1)
-    limits.check_count("the number of threads", threads, 1, 1024)
+    limits.check_count("the number of threads", threads, 1, limits.THREADS)
 
 
 @cache

@@ -11,6 +11,7 @@ from fstlm import limits, progress
 from fstlm.channel.edits import Pairs, list_pairs
 from fstlm.channel.sampling import sample
 from fstlm.errors import FstlmError
+from fstlm.parallel import ordered_map
 from fstlm.spelling import edits
 from fstlm.spelling.batches import batched
 from fstlm.spelling.corrector import Corrector
@@ -158,10 +159,11 @@ def tune(
     with progress.task("Tuning", _SWEEPS * len(names)) as advance:
         for name in names * _SWEEPS:
             centre = getattr(best, name)
-            for change in (sign * step for step in _STEPS for sign in (1, -1)):
-                trial = best._replace(**{name: centre + change * _SCALES.get(name, 1.0)})
-                # A gain of one word is as likely luck.
-                if min(trial.channel, trial.habit) >= 0 and (found := loss(trial)) < lowest - 1:
+            changes = (sign * step * _SCALES.get(name, 1.0) for step in _STEPS for sign in (1, -1))
+            trials = [best._replace(**{name: centre + change}) for change in changes]
+            trials = [trial for trial in trials if min(trial.channel, trial.habit) >= 0]
+            for trial, found in zip(trials, ordered_map(loss, trials), strict=True):
+                if found < lowest - 1:  # A gain of one word is as likely luck.
                     best, lowest = trial, found
             advance(1)
     corrector.weights = best

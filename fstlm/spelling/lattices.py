@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fstlm.decode.linking import link
-from fstlm.decode.tokens import join
+from fstlm.decode.readings import join
 from fstlm.fst.compose import Lattice, Product, compose
 from fstlm.jit import Array
 from fstlm.spelling import drafting

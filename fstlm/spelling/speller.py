@@ -7,11 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from fstlm import progress
 from fstlm.channel.channel import Channel, FixedChannel
 from fstlm.channel.edits import SOUND, EditModel
 from fstlm.decode.agenda import Beam
 from fstlm.decode.lexicon import Lexicon
-from fstlm.decode.readings import NO_READINGS, Readings, readings_from_part, readings_to_part
+from fstlm.decode.readings import (
+    NO_READINGS,
+    Readings,
+    in_turn,
+    readings_from_part,
+    readings_to_part,
+)
 from fstlm.decode.tokens import Effort, TokenSearch
 from fstlm.errors import FstlmError
 from fstlm.fst.labels import END
@@ -19,6 +26,7 @@ from fstlm.fst.machine import Machine
 from fstlm.jit import Array
 from fstlm.lm.loading import model_from_part
 from fstlm.lm.model import LanguageModel
+from fstlm.parallel import ordered_map, slices
 from fstlm.spelling.unknown import UnknownWords
 from fstlm.spelling.weighing import Knowledge
 from fstlm.spelling.words import Word, Words, unigram_costs
@@ -120,10 +128,17 @@ class Speller:
 
     def with_stored(self, count: int) -> "Speller":
         """A copy that has searched its `count` commonest words in advance."""
-        stop = min(_FIRST + count, self.words.suggested)
-        known = self.words.entries.priors[_FIRST:stop].astype(np.float64) - self.head_start
-        tokens = self.search.tokens(self.words.lines(_FIRST, stop))
-        return replace(self, stored=self.search.read(tokens, known, THOROUGH))
+        count, search = min(count, self.words.suggested - _FIRST), self.search
+
+        def read(part: slice) -> Readings:
+            start, stop = _FIRST + part.start, _FIRST + part.stop
+            known = self.words.entries.priors[start:stop].astype(np.float64) - self.head_start
+            found = search.read(search.tokens(self.words.lines(start, stop)), known, THOROUGH)
+            advance(stop - start)
+            return found
+
+        with progress.task("Searching common words", count) as advance:
+            return replace(self, stored=in_turn(ordered_map(read, slices(count, 500))))
 
     def to_part(self) -> Part:
         parts = {

@@ -137,3 +137,12 @@ def test_hash_seeds_change_no_byte_of_a_built_corrector(tmp_path):
             capture_output=True,
         )
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
+
+
+def test_small_and_large_files_come_out_in_order_on_any_number_of_threads(cli, tmp_path):
+    texts = [f"File {i} took a lot of effert.\n" * (10_000 if i == 2 else 1) for i in range(7)]
+    for i, text in enumerate(texts):
+        (tmp_path / f"{i}.txt").write_text(text)
+    for threads in (1, 3):
+        done = cli("correct", ".", "--threads", threads)
+        assert done.stdout == "".join(texts).replace("effert", "effort")
