@@ -42,7 +42,7 @@ USUAL = Effort(
     onward_margin=-3.0,
     context=9.0,
     fit=0.7,
-    doubt=8.0,
+    doubt=7.0,
 )
 THOROUGH = Effort(USUAL.scout, Beam(256, 16.0, 2.0), 11.0, 2, Beam(16, 12.0, 2.0), 0.0, 16.0, 0.0)
 """For the words that are searched in advance, and to measure what USUAL misses."""

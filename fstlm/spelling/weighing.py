@@ -36,6 +36,8 @@ _PLAINLY_WRONG = 3.5
 _SEVERITY, _ONE_EDIT, _CARE = 0.2, 5.0, 1.0
 _CAPITALS, _DEAREST_CASE, _LOWERED_NAME = 2.0, 2.5, 0.05
 _ACRONYM, _ACRONYM_LETTERS = 10.0, 4
+_COPIED = 10
+"""How many tokens on each side have to agree for a word to count as a copy."""
 _IN_A_COMPOUND = 3.0
 """Added for a word tied to another by a hyphen. Many of those are no words on their own."""
 _BESIDE_CODE = 2.0
@@ -84,7 +86,7 @@ class _Work(NamedTuple):
     """What the channel charges for typing each token as it is, if the search says."""
     shift: Array
     repeats: Array
-    """For each form, how often the passage has it, and has it with a telling capital."""
+    """For each form, its count in the passage, that with a telling capital, and its last place."""
 
 
 @inline
@@ -135,13 +137,24 @@ def _passage_end(tokens: Array, first: int) -> int:
 
 
 @inline
+def _is_copy(numbers: Array, earlier: int, later: int) -> bool:
+    """Whether two tokens have the same neighbours. A pasted line does not vouch for its words."""
+    for step in range(-min(_COPIED, earlier), min(_COPIED + 1, len(numbers) - later)):
+        if numbers[earlier + step] != numbers[later + step]:
+            return False
+    return True
+
+
+@inline
 def _keep_arcs(draft: Draft, known: Knowledge, weights: Weights, work: _Work) -> None:
     tokens, first = draft.tokens, 0
     while first < len(tokens):
         stop = _passage_end(tokens, first)
         for i in range(first, stop):
-            work.repeats[draft.numbers[i], 0] += 1
-            work.repeats[draft.numbers[i], 1] += tokens[i].shape >= CAPITAL
+            seen = work.repeats[draft.numbers[i]]
+            seen[0] += seen[0] == 0 or not _is_copy(draft.numbers[first:stop], seen[2], i - first)
+            seen[1] += tokens[i].shape >= CAPITAL
+            seen[2] = i - first
         for i in range(first, stop):
             form, arc = draft.forms[draft.numbers[i]], work.spans[i]
             arc.start, arc.end, arc.entry = draft.starts[i], draft.starts[i + 1], KEPT
@@ -253,7 +266,7 @@ def weigh(draft: Draft, known: Knowledge, weights: Weights) -> tuple[Array, Arra
         change,
         copying,
         shift,
-        np.zeros((len(draft.forms), 2), np.int32),
+        np.zeros((len(draft.forms), 3), np.int32),
     )
     count = _weigh(draft, known, Weights(*map(float, weights)), work)
     return work.spans[:count], work.labels[:count]

@@ -244,3 +244,7 @@ def test_a_repeated_name_is_believed(english):
     assert english.correct(once) != once
     twice = "The band Statoin played. Fans love Statoin."
     assert english.correct(twice) == twice
+
+
+def test_a_pasted_line_does_not_vouch_for_its_typo():
+    assert fstlm.correct("It took a lot of effert.\n" * 500) == "It took a lot of effort.\n" * 500
