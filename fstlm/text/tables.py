@@ -1,8 +1,9 @@
 """Reading small tables as people save them: word lists, pairs, rules, classes."""
 
 import csv
+import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from itertools import dropwhile
 from typing import NamedTuple
@@ -73,7 +74,7 @@ def read_table(
         sizes = (len(_split(line, separator, columns[0])) for line in sample if separator in line)
         return sum(size in columns for size in sizes)
 
-    tabbed = 2 * sum("\t" in line.strip() for line in sample) > len(sample)
+    tabbed = _mostly("\t" in line.strip() for line in sample)
     separator = "\t" if tabbed else max(["\t", ";", ","] + [" "] * spaces, key=fit)
     rows = [
         Row(f"{describe(path)}, line {number}", _split(line, separator, columns[0]))
@@ -112,7 +113,11 @@ def read_pairs(path: StrPath, encoding: str = "utf-8") -> list[tuple[str, str]]:
 
 
 def _is_number(cell: str) -> bool:
-    return cell.replace(".", "", 1).isdigit()
+    return bool(re.fullmatch(r"-?\d[\d.,'\s]*([eE][-+]?\d+)?%?", cell))
+
+
+def _mostly(truths: Iterable[bool]) -> bool:
+    return sum(2 * truth - 1 for truth in truths) > 0
 
 
 def read_personal_words(
@@ -138,9 +143,9 @@ def read_personal_words(
 
 
 def read_word_list(path: StrPath, encoding: str = "utf-8") -> list[str]:
-    """Read a word on each line. A number may follow, as in a symbol table or a frequency list.
+    """Read a word on each line, alone or with a number, as in a symbol table or a frequency list.
 
-    Any token can be a word, so a comma or semicolon is the separator only if most lines have one.
+    Any token can be a word, so a character is the separator only if most lines have one.
     A title, a header and comments are skipped, and so are a few phrases, with a warning.
     """
     lines = [
@@ -148,17 +153,20 @@ def read_word_list(path: StrPath, encoding: str = "utf-8") -> list[str]:
         for number, line in read_lines(path, encoding)
         if line.strip() and not line.startswith("sep=")
     ]
-    separator = next((s for s in ";," if 2 * sum(s in t for _, t in lines) > len(lines)), " ")
+    separator = next((s for s in "\t;," if _mostly(s in line for _, line in lines)), " ")
+    rows = [_split(line, separator if separator in line else " ", 1) for _, line in lines]
+    if _mostly(len(row) > 1 and _is_number(row[0]) and not _is_number(row[1]) for row in rows):
+        rows = [row[1::-1] for row in rows]  # The count comes first, as from `uniq -c`.
     words, phrases = [], []
-    for number, line in lines:
-        word, *rest = _split(line, separator, 1)
-        if " " not in word and all(map(_is_number, rest)):
+    for (number, line), (word, *rest) in zip(lines, rows, strict=True):
+        if " " not in word and all(map(_is_number, rest[:1])):
             words.append(word)
         elif not line.startswith("# "):
-            phrases.append((bool(words), f"line {number}: {line[:60]!r} is not one word"))
+            is_title = not words and not any(map(_is_number, rest))
+            phrases.append((is_title, f"line {number}: {line[:60]!r} is not one word"))
     if len(words) < max(len(phrases), 1):
         problem = f", {phrases[0][1]}" if phrases else " has no words"
         raise FstlmError(f"{describe(path)}{problem}; put each word on a line of its own")
-    if skipped := [problem for below_title, problem in phrases if below_title]:
+    if skipped := [problem for is_title, problem in phrases if not is_title]:
         warn(f"{describe(path)}, {skipped[0]}; {len(skipped):,} such line(s) were skipped")
     return [word for word in words if word not in ("", "<eps>", "<epsilon>", "#0")]

@@ -54,6 +54,8 @@ def test_personal_words_may_have_counts_phrases_and_pairs(tmp_path):
         'the\n,\n"\n#\n1,000\ncafé',
         '<eps> 0\r\nthe 1\r\n, 2\r\n\r\n" 3\r\n# 4\r\n1,000\t5\r\ncafe\u0301 6\r\n#0 7',
         '\ufeffMy words,\nword,count\nthe,9\n",",8\n"""",7\n,\n#,6\n"1,000",5\ncafé,4.5\n',
+        '  1200 the\n   9 ,\n   8 "\n   7 #\n   6 1,000\n   5 café\n',
+        'Word\tUses\tNote\n"the"\t1,200\tx\n,\t1e3\n"\t9\n#\t8\n1,000\t7\ncafé\t6\n',
         'sep=;\n# by hand\nthe;\n,;\n"""";\n#;\n1,000;\ncafé ;\n',
     ],
 )
