@@ -4,6 +4,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 
 from fstlm import limits
 from fstlm.channel.channel import Channel, ChannelLike, as_channel
@@ -11,7 +12,7 @@ from fstlm.channel.edits import EditModel
 from fstlm.fst import bridge, strings
 from fstlm.text import prose
 
-_LIKELIEST, _LETTERS = 100, 80
+_LIKELIEST, _LETTERS = 200, 80
 
 Slips = Callable[[str], dict[str, float]]
 """From a word to the cost of each other way to type it."""
@@ -45,11 +46,13 @@ def _likeliest_paths(channel: Channel, letters: list[str]) -> Slips:
     fst = channel.to_fst(letters).arcsort("ilabel")
 
     def slips(word: str) -> dict[str, float]:
-        typed = (strings.accept(word) @ fst).project("output").rmepsilon()
-        best = bridge.import_pynini().shortestpath(typed, nshortest=_LIKELIEST, unique=True).paths()
-        found = {}
+        # Asking for distinct outputs would determinise them, which is slow when any edit may occur.
+        typed = strings.accept(word) @ fst
+        best = bridge.import_pynini().shortestpath(typed, nshortest=_LIKELIEST).paths()
+        found: dict[str, float] = {}
         while not best.done():
-            found[strings.joined(best.olabels())] = float(best.weight())
+            text = strings.joined(best.olabels())
+            found[text] = min(found.get(text, math.inf), float(best.weight()))
             best.next()
         return found
 
@@ -67,7 +70,7 @@ def sample(channel: ChannelLike, text: str, *, rate: float = 0.05, seed: int = 0
     letters = [
         letter for letter, _ in Counter(filter(str.isalpha, prose.fold(text))).most_common(_LETTERS)
     ]
-    slips = (
+    slips = cache(
         _one_edit(noise, letters)
         if isinstance(noise, EditModel)
         else _likeliest_paths(noise, letters)

@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rapidfuzz.distance import Levenshtein
 
 from fstlm import FstlmError, channels
 from tests.channel.costs import cost
@@ -52,3 +53,9 @@ def test_capitals_carry_over_and_all_but_words_is_kept():
 def test_a_rate_is_a_share(rate):
     with pytest.raises(FstlmError, match="rate"):
         channels.sample(RULES, "cat", rate=rate)
+
+
+def test_a_long_word_goes_through_a_cascade_that_allows_any_edit():
+    channel = channels.cascade(channels.ContextRule("ng", "n", cost=1.0), channels.keyboard())
+    word = "counterrevolutionising"
+    assert 0 < Levenshtein.distance(channels.sample(channel, word, rate=1), word) <= 3
