@@ -13,6 +13,7 @@ from fstlm import limits
 from fstlm.errors import FstlmError, check_choice, require_extra
 from fstlm.files import StrPath, write_atomic
 from fstlm.fst.bridge import from_pynini
+from fstlm.fst.distances import shortest_distances
 from fstlm.fst.machine import Machine
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ _SUFFIXES = (".svg", ".png", ".pdf")
 _PLAIN = {"fontname": "Helvetica", "fontsize": "11", "color": "#777777", "fontcolor": "#333333"}
 _MARKED = {"color": "#c2410c", "fontcolor": "#c2410c", "penwidth": "2.2"}
 _LONGEST_SYMBOL = 40
+_TIE = 1e-5
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,28 +63,24 @@ class Drawing:
 
 
 def _best_path(machine: Machine) -> tuple[set[int], set[int]]:
-    """The states and arcs of the cheapest path, by Bellman and Ford's method.
+    """The states and arcs of the cheapest path.
 
     Both are empty if there is no path, or if a cycle of negative cost leaves none the cheapest.
     Among equals, the one with the fewest arcs wins.
     """
-    sources, targets = machine.sources(), machine.arcs["target"]
-    to_end, best = machine.final.astype(np.float64), np.full(len(machine.final), -1)
-    for _ in range(len(to_end)):
-        through = machine.arcs["cost"] + to_end[targets]
-        for arc in np.flatnonzero(through < to_end[sources] - 1e-6):
-            if through[arc] < to_end[sources[arc]]:
-                to_end[sources[arc]], best[sources[arc]] = through[arc], arc
-    state = machine.start
-    states: set[int] = set()
-    arcs: set[int] = set()
-    while state >= 0 and state not in states and to_end[state] < np.inf:
-        states.add(state)
-        if best[state] < 0:
-            return states, arcs
-        arcs.add(int(best[state]))
-        state = int(targets[best[state]])
-    return set(), set()
+    sources, targets, costs = machine.sources(), machine.arcs["target"], machine.arcs["cost"]
+    to_end = shortest_distances(machine.final, targets, sources, costs)
+    if to_end is None or machine.start < 0 or to_end[machine.start] == np.inf:
+        return set(), set()
+    steps = np.where(costs + to_end[targets] <= to_end[sources] + _TIE, 1, np.inf)
+    ends = np.where((machine.final <= to_end + _TIE) & (to_end < np.inf), 0, np.inf)
+    left = shortest_distances(ends, targets, sources, steps)
+    assert left is not None  # No step is negative.
+    state, arcs = machine.start, set[int]()
+    while left[state]:
+        arc = int(np.argmin(np.where(sources == state, steps + left[targets], np.inf)))
+        state, arcs = int(targets[arc]), arcs | {arc}
+    return {machine.start, *targets[list(arcs)].tolist()}, arcs
 
 
 def _visible(character: str) -> str:
