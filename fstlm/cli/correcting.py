@@ -152,7 +152,8 @@ def correct(
     lines = lines or (piped and sys.stdin.isatty())
 
     sizes = [path.stat().st_size if path.is_file() else math.inf for path in paths]
-    shown = sum(sizes) < math.inf and scheduler is None and (in_place or not sys.stdout.isatty())
+    measured = sum(sizes) < math.inf and scheduler is None and nbest is None
+    shown = measured and (in_place or not sys.stdout.isatty())
     settings: dict[str, Any] = {"threshold": threshold, "lines": lines}
 
     def read(path: Path) -> Iterator[str]:

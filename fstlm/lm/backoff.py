@@ -109,7 +109,7 @@ class BackoffModel(LanguageModel):
         return bound(score_sentence, self.table, words.slots, words.spellings, b"")
 
     def score(self, sentence: str) -> float:
-        text = str.encode(self._spelled(sentence), "utf-8", "replace")
+        text = self._spelled(sentence).encode("utf-8", "replace")
         if len(text) > SHORT_SENTENCE or type(self.tokenizer) is not Tokenizer:
             return super().score(sentence)
         return self._score_line(text)
