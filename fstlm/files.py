@@ -24,7 +24,12 @@ _BLOCK = 1 << 21
 def suffix(path: StrPath) -> str:
     """The suffix that names the format, in lower case: `.arpa` for `lm.ARPA.gz`."""
     path = Path(os.fspath(path).lower())
-    return (path.with_suffix("") if path.suffix in _COMPRESSIONS else path).suffix
+    return (path.with_suffix("") if is_compressed(path) else path).suffix
+
+
+def is_compressed(path: StrPath) -> bool:
+    """By its name."""
+    return Path(path).suffix.lower() in _COMPRESSIONS
 
 
 def describe(path: StrPath) -> str:
@@ -55,7 +60,7 @@ def open_binary(path: StrPath, *, by_name: bool = False) -> Iterator[IO[bytes]]:
         piped = os.fspath(path) == STANDARD_INPUT
         with nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as raw:
             try:
-                packed = not by_name or Path(path).suffix.lower() in _COMPRESSIONS
+                packed = not by_name or is_compressed(path)
                 yield xopen(raw, "rb", threads=0) if packed and not raw.isatty() else raw
             except Exception as error:
                 # Each decompressor has an error class of its own.

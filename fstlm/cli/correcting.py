@@ -16,7 +16,7 @@ from fstlm.cli import options, reports, terminal
 from fstlm.errors import FstlmError
 from fstlm.files import STANDARD_INPUT, check_decoded, write_compressed
 from fstlm.parallel import cores, ordered_map
-from fstlm.spelling.documents import documents, encoded, read_document
+from fstlm.spelling.documents import documents, encoded, read_document, text_size
 
 if TYPE_CHECKING:
     from fstlm.spelling.corrector import Checked, Corrector
@@ -151,7 +151,7 @@ def correct(
     limits.check_count("the number of threads", workers, 1, limits.THREADS)
     lines = lines or (piped and sys.stdin.isatty())
 
-    sizes = [path.stat().st_size if path.is_file() else math.inf for path in paths]
+    sizes = list(map(text_size, paths))
     measured = sum(sizes) < math.inf and scheduler is None and nbest is None
     shown = measured and (in_place or not sys.stdout.isatty())
     settings: dict[str, Any] = {"threshold": threshold, "lines": lines}

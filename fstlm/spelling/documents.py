@@ -1,11 +1,12 @@
 """Files to correct: read as a stream, with their byte-order marks and line ends as they are."""
 
 import codecs
+import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fstlm.errors import FstlmError
-from fstlm.files import StrPath, check_decoded, open_binary, text_codec, undecodable
+from fstlm.files import StrPath, check_decoded, is_compressed, open_binary, text_codec, undecodable
 
 PROSE_SUFFIXES = (".md", ".markdown", ".txt", ".html", ".htm")
 _CHUNK = 3 << 16
@@ -26,6 +27,11 @@ def read_document(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:
             yield text
             if not data:
                 return
+
+
+def text_size(path: Path) -> float:
+    """In bytes; infinite for a pipe or a compressed file, which could hold any amount."""
+    return path.stat().st_size if path.is_file() and not is_compressed(path) else math.inf
 
 
 def encoded(pieces: Iterable[str], encoding: str) -> Iterator[bytes]:

@@ -1,10 +1,14 @@
+import gzip
 import json
+import math
 import os
 import shutil
 import subprocess
 import sys
 
 import pytest
+
+from fstlm.spelling.documents import text_size
 
 COMMAND = [sys.executable, "-m", "fstlm"]
 
@@ -146,3 +150,9 @@ def test_small_and_large_files_come_out_in_order_on_any_number_of_threads(cli, t
     for threads in (1, 3):
         done = cli("correct", ".", "--threads", threads)
         assert done.stdout == "".join(texts).replace("effert", "effort")
+
+
+def test_a_compressed_file_is_never_taken_for_a_small_text(tmp_path):
+    (tmp_path / "a.txt").write_text("word")
+    (tmp_path / "a.txt.GZ").write_bytes(gzip.compress(b"word"))
+    assert [text_size(tmp_path / name) for name in ("a.txt", "a.txt.GZ")] == [4, math.inf]
