@@ -14,25 +14,25 @@ if TYPE_CHECKING:
     from fstlm.errors import FstlmError as FstlmError
     from fstlm.errors import FstlmWarning as FstlmWarning
     from fstlm.fst.drawing import draw as draw
-    from fstlm.lm.backoff import BackoffModel as BackoffModel
+    from fstlm.lm.backoff.model import BackoffModel as BackoffModel
+    from fstlm.lm.backoff.normalization import describe as describe
+    from fstlm.lm.backoff.pruning import prune as prune
     from fstlm.lm.classes.model import ClassModel as ClassModel
     from fstlm.lm.classes.training import train_classes as train_classes
-    from fstlm.lm.comparing import compare as compare
-    from fstlm.lm.counting_text import count as count
-    from fstlm.lm.counts import Counts as Counts
-    from fstlm.lm.distilling import distil as distil
-    from fstlm.lm.loading import load as load
-    from fstlm.lm.mixing import mix as mix
-    from fstlm.lm.mixture import Mixture as Mixture
+    from fstlm.lm.counts.corpus import count as count
+    from fstlm.lm.counts.counts import Counts as Counts
+    from fstlm.lm.eval.comparison import compare as compare
+    from fstlm.lm.eval.plots import plot_comparison as plot_comparison
+    from fstlm.lm.loader import load as load
+    from fstlm.lm.mixture.distillation import distil as distil
+    from fstlm.lm.mixture.interpolation import mix as mix
+    from fstlm.lm.mixture.model import Mixture as Mixture
     from fstlm.lm.model import LanguageModel as LanguageModel
     from fstlm.lm.neural.embeddings import Embeddings as Embeddings
     from fstlm.lm.neural.model import NeuralModel as NeuralModel
     from fstlm.lm.neural.training import train_neural as train_neural
-    from fstlm.lm.normalizing import describe as describe
-    from fstlm.lm.plotting import plot_comparison as plot_comparison
-    from fstlm.lm.pruning import prune as prune
-    from fstlm.lm.training import estimate as estimate
-    from fstlm.lm.training import train as train
+    from fstlm.lm.smoothing.estimators import estimate as estimate
+    from fstlm.lm.smoothing.estimators import train as train
     from fstlm.spelling.building import build as build
     from fstlm.spelling.corrector import Corrector as Corrector
     from fstlm.spelling.corrector import correct as correct
@@ -44,10 +44,10 @@ if TYPE_CHECKING:
     from fstlm.text.subwords import learn_subwords as learn_subwords
 
 _MODULES = {
-    "BackoffModel": "lm.backoff",
+    "BackoffModel": "lm.backoff.model",
     "ClassModel": "lm.classes.model",
     "Corrector": "spelling.corrector",
-    "Counts": "lm.counts",
+    "Counts": "lm.counts.counts",
     "Decoder": "decode.decoder",
     "Edit": "spelling.edits",
     "EditModel": "channel.edits",
@@ -55,26 +55,26 @@ _MODULES = {
     "FstlmError": "errors",
     "FstlmWarning": "errors",
     "LanguageModel": "lm.model",
-    "Mixture": "lm.mixture",
+    "Mixture": "lm.mixture.model",
     "NeuralModel": "lm.neural.model",
     "SecondPass": "spelling.second_pass",
     "Weights": "spelling.weights",
     "best_paths": "decode.decoder",
     "build": "spelling.building",
-    "compare": "lm.comparing",
+    "compare": "lm.eval.comparison",
     "correct": "spelling.corrector",
-    "count": "lm.counting_text",
-    "describe": "lm.normalizing",
-    "distil": "lm.distilling",
+    "count": "lm.counts.corpus",
+    "describe": "lm.backoff.normalization",
+    "distil": "lm.mixture.distillation",
     "draw": "fst.drawing",
-    "estimate": "lm.training",
+    "estimate": "lm.smoothing.estimators",
     "evaluate": "spelling.evaluation",
     "learn_subwords": "text.subwords",
-    "load": "lm.loading",
-    "mix": "lm.mixing",
-    "plot_comparison": "lm.plotting",
-    "prune": "lm.pruning",
-    "train": "lm.training",
+    "load": "lm.loader",
+    "mix": "lm.mixture.interpolation",
+    "plot_comparison": "lm.eval.plots",
+    "prune": "lm.backoff.pruning",
+    "train": "lm.smoothing.estimators",
     "train_classes": "lm.classes.training",
     "train_neural": "lm.neural.training",
     "tune": "spelling.evaluation",

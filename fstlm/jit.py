@@ -12,7 +12,7 @@ import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -26,8 +26,6 @@ from numpy.typing import NDArray
 from fstlm import progress
 
 Array = NDArray[Any]
-R = TypeVar("R")
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Casts for use in kernels. An unsigned index saves Numba's test for a negative one, but must not
 # meet a signed number in arithmetic, where the result would be a float.
@@ -93,7 +91,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
             super().save_overload(sig, data)
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first call from Python, cache on disk, and run without the GIL."""
     dispatcher = numba.njit(function, nogil=True, **_OPTIONS)
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
@@ -101,12 +99,12 @@ def kernel(function: F) -> F:
     return dispatcher
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """A piece of a kernel. It cannot be called from Python."""
     return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 
 
-def bound(function: Callable[..., R], *arguments: Any) -> Callable[[Any], R]:
+def bound[R](function: Callable[..., R], *arguments: Any) -> Callable[[Any], R]:
     """A kernel with all arguments fixed but the last, for which an example is given.
 
     Calls skip Numba's look at every argument's type, so the last must keep the example's.

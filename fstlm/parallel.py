@@ -5,10 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import Any, TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
+from typing import Any
 
 _SLICE = 1 << 18
 
@@ -19,7 +16,7 @@ def cores() -> int:
     return min(usable or 1, 16)
 
 
-def ordered_map(
+def ordered_map[T, R](
     work: Callable[[T], R], items: Iterable[T], threads: int | None = None
 ) -> Iterator[R]:
     """`map` on a thread pool, reading only a few items ahead of the result last yielded."""
@@ -43,11 +40,11 @@ def slices(size: int, step: int = _SLICE) -> list[slice]:
     return [slice(start, min(start + step, size)) for start in range(0, size, step)]
 
 
-def for_slices(work: Callable[[slice], R], size: int) -> list[R]:
+def for_slices[R](work: Callable[[slice], R], size: int) -> list[R]:
     """Run `work` on consecutive slices of `range(size)`, on all cores."""
     return list(ordered_map(work, slices(size)))
 
 
-def on_cluster(client: Any, work: Callable[[T], R], items: list[T]) -> Iterator[R]:
+def on_cluster[T, R](client: Any, work: Callable[[T], R], items: list[T]) -> Iterator[R]:
     """`map` on a Dask client's workers. Files may have changed, so no old result is used again."""
     return (future.result() for future in client.map(work, items, pure=False))

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import xxhash
@@ -20,8 +20,6 @@ from numpy.typing import DTypeLike, NDArray
 
 from fstlm.errors import FstlmError
 from fstlm.files import StrPath, explained, write_atomic
-
-T = TypeVar("T")
 
 VERSION = 1
 
@@ -51,8 +49,8 @@ class Part:
     kind: str
     settings: dict[str, Any] = field(default_factory=dict)
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
-    parts: dict[str, "Part"] = field(default_factory=dict)
-    origin: "Origin | None" = None
+    parts: dict[str, Part] = field(default_factory=dict)
+    origin: Origin | None = None
     """For the root of a file that was opened."""
     release: Callable[[], None] = _nothing
     """Lets go of the file's pages that have been read so far. They come back when next used."""
@@ -172,7 +170,7 @@ def opened(path: StrPath) -> Iterator[Part]:
 
 
 @lru_cache(8)
-def reopened(origin: Origin, read: Callable[[Part], T]) -> T:
+def reopened[T](origin: Origin, read: Callable[[Part], T]) -> T:
     """What `read` makes of a file that another process has open. It is read once in each."""
     with opened(origin.path) as root:
         if root.origin != origin:

@@ -2,13 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeVar
 
 from rapidfuzz.distance import Levenshtein
 
 import fstlm
-
-Seen = TypeVar("Seen", bound=Sequence[str])
 
 
 def word_accuracy(guesses: Iterable[str], intended: Sequence[str]) -> float:
@@ -37,7 +34,7 @@ def commonest(sentences: Iterable[str], spoil: Callable[[str], str]) -> Callable
     return lambda observed: " ".join(table.get(word, word) for word in observed.split())
 
 
-def report(
+def report[Seen: Sequence[str]](
     observed: Sequence[Seen], intended: Sequence[str], readers: Mapping[str, Callable[[Seen], str]]
 ) -> None:
     """Print each reader's accuracy, and what it makes of the first sentence."""

@@ -3,7 +3,7 @@
 import string
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Union
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Channel(ABC):
     def symbols(self) -> set[str]:
         """The symbols that the channel itself names."""
 
-    def to_fst(self, alphabet: Iterable[str] = string.ascii_lowercase) -> "pynini.Fst":
+    def to_fst(self, alphabet: Iterable[str] = string.ascii_lowercase) -> pynini.Fst:
         """E as a transducer from intended to typed text, with pynini's `utf8` labels.
 
         Args:
@@ -53,7 +53,7 @@ class FixedChannel(Channel):
         return {symbol_of(label) for label in labels.tolist() if label}
 
 
-ChannelLike = Union[Channel, "pynini.Fst"]
+type ChannelLike = Channel | pynini.Fst
 
 
 def as_channel(channel: ChannelLike) -> Channel:

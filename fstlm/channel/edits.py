@@ -90,14 +90,14 @@ class EditModel(Channel):
         return f"<EditModel of {len(self.rules) + len(self.sounds):,} rules>"
 
     @classmethod
-    def uniform(cls) -> "EditModel":
+    def uniform(cls) -> EditModel:
         """For when there are no pairs: no letter is likelier than another to go wrong."""
         return cls(floors=UNIFORM)
 
     @classmethod
     def learn(
         cls, pairs: Pairs, weights: Iterable[float] | None = None, *, encoding: str = "utf-8"
-    ) -> "EditModel":
+    ) -> EditModel:
         """Learn rules of up to three letters from misspellings (Brill and Moore, 2000).
 
         Args:
@@ -120,7 +120,7 @@ class EditModel(Channel):
         floors = Floors(*(low + trust * (high - low) for low, high in bounds))
         return cls(learn_rules(mistakes), floors, first_letter=1.5 * trust)
 
-    def with_rules(self, rules: Rules) -> "EditModel":
+    def with_rules(self, rules: Rules) -> EditModel:
         """A copy with more rules. Of two costs for one rule, the lower holds."""
         lower = {rule: min(cost, self.rules.get(rule, cost)) for rule, cost in rules.items()}
         return replace(self, rules={**self.rules, **lower})
@@ -180,7 +180,7 @@ class EditModel(Channel):
         return Part("edits", settings, arrays)
 
     @classmethod
-    def from_part(cls, part: Part) -> "EditModel":
+    def from_part(cls, part: Part) -> EditModel:
         def table(name: str) -> Mapping[tuple[str, str], float]:
             rules = map(tuple, json.loads(part.array(name, np.uint8).tobytes()))
             return dict(zip(rules, part.array(f"{name}_costs", np.float32).tolist(), strict=True))

@@ -26,7 +26,7 @@ ChannelNames = Annotated[
 ]
 
 
-def _channel(names: list[str], encoding: str) -> "fstlm.channels.Channel":
+def _channel(names: list[str], encoding: str) -> fstlm.channels.Channel:
     from fstlm import channels
     from fstlm.channel.ready import LAYOUTS
 

@@ -11,12 +11,12 @@ from fstlm.cli import lists, options, terminal
 from fstlm.cli.training_options import HeldOut, MinCount, Words, read_words
 
 if TYPE_CHECKING:
-    from fstlm.lm.comparing import Result
+    from fstlm.lm.eval.comparison import Result
 
 app = Typer()
 
 
-def _print_table(results: Sequence["Result"]) -> None:
+def _print_table(results: Sequence[Result]) -> None:
     rows = [["model", "order", "perplexity", "without oov", "oov"]]
     for result in results:
         name = terminal.printable(result.name) + ("" if result.normalized else " (not normalised)")
@@ -24,7 +24,7 @@ def _print_table(results: Sequence["Result"]) -> None:
         rows.append([name, str(result.order or "-"), *figures, str(result.oov)])
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     for name, *cells in rows:
-        print(name.ljust(first), *map(str.rjust, cells, widths), sep="  ")
+        print(name.ljust(first), *map(str.rjust, cells, widths, strict=True), sep="  ")
 
 
 @app.command(cls=lists.NumberLists)
@@ -56,7 +56,7 @@ def compare(
 ) -> None:
     """Count once, train several methods and orders, and print their perplexities."""
     from fstlm import store
-    from fstlm.lm.plotting import check_plot
+    from fstlm.lm.eval.plots import check_plot
 
     if plot:
         options.check_output(plot, [*corpora, test, held_out, vocabulary, *(model or [])])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
@@ -21,7 +21,6 @@ from fstlm.spelling.documents import documents, encoded, read_document, text_siz
 if TYPE_CHECKING:
     from fstlm.spelling.corrector import Checked, Corrector
 
-T = TypeVar("T")
 
 app = Typer()
 
@@ -46,7 +45,7 @@ def _write_out(pieces: Iterable[str], encoding: str) -> None:
         sys.stdout.buffer.flush()
 
 
-def _rewrite(path: Path, stretches: Iterable["Checked"], encoding: str) -> None:
+def _rewrite(path: Path, stretches: Iterable[Checked], encoding: str) -> None:
     count = 0
 
     def corrected() -> Iterator[str]:
@@ -65,7 +64,7 @@ def _rewrite(path: Path, stretches: Iterable["Checked"], encoding: str) -> None:
     terminal.note(f"{path}: corrected {count} word{'s' * (count > 1)}")
 
 
-def _report(files: Iterable[tuple[str, Iterable["Checked"]]], form: Format, encoding: str) -> int:
+def _report(files: Iterable[tuple[str, Iterable[Checked]]], form: Format, encoding: str) -> int:
     """Print the edits. Returns how many there were."""
     edits = ((name, edit) for name, stretches in files for s in stretches for edit in s.edits)
     if form == Format.json:
@@ -85,7 +84,7 @@ def _report(files: Iterable[tuple[str, Iterable["Checked"]]], form: Format, enco
     return count
 
 
-def _print_nbest(corrector: "Corrector", lines: Iterable[str], n: int, form: Format) -> None:
+def _print_nbest(corrector: Corrector, lines: Iterable[str], n: int, form: Format) -> None:
     numbered = enumerate(lines, 1)
     readings = ((i, reading) for i, line in numbered for reading in corrector.nbest(line, n))
     if form == Format.json:
@@ -161,7 +160,7 @@ def correct(
             advance(len(piece))
             yield piece
 
-    def each(stream: Callable[..., Iterator[T]]) -> Iterator[Iterable[T]]:
+    def each[T](stream: Callable[..., Iterator[T]]) -> Iterator[Iterable[T]]:
         """The threads share out small files, and the stretches of a large one."""
 
         def start(path: Path, size: float) -> Iterable[T]:

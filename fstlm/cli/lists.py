@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from typer.core import TyperCommand
 
 from fstlm.errors import FstlmError
-
-T = TypeVar("T")
 
 _NUMBER_LISTS = ("--weights", "--cutoffs", "--orders")
 _NUMBERS = re.compile(r"(-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?,?)+")
@@ -27,7 +25,7 @@ class NumberLists(TyperCommand):
         return super().parse_args(ctx, joined)
 
 
-def parse(option: str, given: list[str] | None, kind: Callable[[str], T]) -> list[T] | None:
+def parse[T](option: str, given: list[str] | None, kind: Callable[[str], T]) -> list[T] | None:
     """The values, or None if the option was not given. Commas in brackets do not separate."""
     if not given:
         return None

@@ -57,7 +57,7 @@ def cluster(address: str | None) -> Iterator[Any]:
         yield client
 
 
-def load_model(path: Path, tokens: str | None = None) -> "fstlm.LanguageModel":
+def load_model(path: Path, tokens: str | None = None) -> fstlm.LanguageModel:
     """Read as UTF-8. `--encoding` is the text's, and would garble the ARPA files that we write."""
     try:
         return fstlm.load(path, tokens=tokens)
@@ -65,9 +65,7 @@ def load_model(path: Path, tokens: str | None = None) -> "fstlm.LanguageModel":
         raise FstlmError(f"{error} to fstlm convert, and use the model that it writes") from error
 
 
-def load_corrector(
-    model: Path | None, words: list[Path] | None, encoding: str
-) -> "fstlm.Corrector":
+def load_corrector(model: Path | None, words: list[Path] | None, encoding: str) -> fstlm.Corrector:
     corrector = fstlm.Corrector.english() if model is None else fstlm.Corrector.load(model)
     for path in words or ():
         corrector.add_file(path, encoding=encoding)

@@ -17,11 +17,11 @@ _CONTEXT = 3
 _COLOURS = {"-": "\x1b[31m", "+": "\x1b[32m", "@": "\x1b[36m"}
 
 
-def finding(name: str, edit: "Edit") -> str:
+def finding(name: str, edit: Edit) -> str:
     return terminal.shown(f"{name}:{edit.line}:{edit.column}: {edit.typed} -> {edit.replacement}")
 
 
-def as_record(name: str, edit: "Edit") -> dict[str, Any]:
+def as_record(name: str, edit: Edit) -> dict[str, Any]:
     return {
         "file": name,
         **asdict(edit),

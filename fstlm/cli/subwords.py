@@ -21,7 +21,7 @@ Subwords = Annotated[
 
 def with_tokenizer(
     corpora: Sequence[Path], tokens: str, subwords: int | None, encoding: str
-) -> tuple["Text", "str | Tokenizer"]:
+) -> tuple[Text, str | Tokenizer]:
     """The text to train on, and its tokeniser, which for subwords is learnt from it."""
     if subwords is None:
         return corpora, tokens

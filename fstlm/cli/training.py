@@ -15,7 +15,7 @@ from fstlm.errors import FstlmError
 from fstlm.lm.formats import check_native
 
 if TYPE_CHECKING:
-    from fstlm.lm.counts import Counts
+    from fstlm.lm.counts.counts import Counts
 
 app = Typer()
 
@@ -39,7 +39,7 @@ def _counts(
     vocabulary: Path | None,
     scheduler: str | None,
     **reading: Any,
-) -> "Counts":
+) -> Counts:
     words = read_words(vocabulary, reading["encoding"])
     if not from_counts:
         order = 3 if order is None else order
@@ -96,7 +96,7 @@ def train(
 ) -> None:
     """Train a language model on text with a sentence on each line."""
     from fstlm import workspace
-    from fstlm.lm.training import check_options
+    from fstlm.lm.smoothing.estimators import check_options
 
     chosen = None if classes is None else _number_or_path(classes)
     listed = chosen if isinstance(chosen, Path) else None

@@ -69,7 +69,7 @@ class Agenda(NamedTuple):
     """How many buckets make one nat."""
 
     @classmethod
-    def empty(cls, room: int, beam: Beam) -> "Agenda":
+    def empty(cls, room: int, beam: Beam) -> Agenda:
         """`room`, a power of two, is for hypotheses."""
         queues = room >> 6
         return cls(

@@ -27,14 +27,14 @@ class Alphabet:
         self._letters[self.labels[1:]] = np.arange(1, len(distinct))
 
     @classmethod
-    def by_frequency(cls, labels: Array) -> "Alphabet":
+    def by_frequency(cls, labels: Array) -> Alphabet:
         distinct, counts = np.unique(labels, return_counts=True)
         return cls(distinct[np.argsort(-counts, kind="stable")])
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def extended(self, labels: Array) -> "Alphabet":
+    def extended(self, labels: Array) -> Alphabet:
         """The same numbers, and new ones for these labels."""
         return Alphabet(np.concatenate([self.labels, labels]))
 

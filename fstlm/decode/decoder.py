@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Union
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -28,8 +28,8 @@ from fstlm.jit import Array
 if TYPE_CHECKING:
     import pynini
 
-Observed = Union[Symbols, "pynini.Fst"]
-Slot = Union[Iterable[str], Mapping[str, float], "pynini.Fst"]
+type Observed = Symbols | pynini.Fst
+type Slot = Iterable[str] | Mapping[str, float] | pynini.Fst
 
 _BEAM = 16.0
 _SLOT_WORDS, _SLOT_READINGS = 6, 3

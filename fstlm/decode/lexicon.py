@@ -107,7 +107,7 @@ class Lexicon:
         entries: Array | None = None,
         *,
         opaque: str = "\0",
-    ) -> "Lexicon":
+    ) -> Lexicon:
         """Build the trie.
 
         Args:
@@ -171,7 +171,7 @@ class Lexicon:
         return Part("lexicon", {"opaque": self._opaque}, dict(zip(names, columns, strict=True)))
 
     @classmethod
-    def from_part(cls, part: Part, priors: Array) -> "Lexicon":
+    def from_part(cls, part: Part, priors: Array) -> Lexicon:
         alphabet = Alphabet(widened(part, "alphabet", 0x110000))
         letters, children = widened(part, "letters", len(alphabet)), widened(part, "children")
         counts, entries = widened(part, "entry_counts"), widened(part, "entries", len(priors))

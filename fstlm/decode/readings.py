@@ -23,7 +23,7 @@ class Readings(NamedTuple):
     unfinished: Array
 
     @classmethod
-    def with_room(cls, best: Array, spans: int = 0, unfinished: int = 0) -> "Readings":
+    def with_room(cls, best: Array, spans: int = 0, unfinished: int = 0) -> Readings:
         first = np.zeros((2, len(best) + 1), np.int64)
         return cls(
             best, first[0], np.empty(spans, SPAN), first[1], np.empty(unfinished, HYPOTHESIS)

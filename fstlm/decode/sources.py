@@ -1,6 +1,6 @@
 """G for the general decoder: a language model or any weighted acceptor, with its tokens."""
 
-from typing import TYPE_CHECKING, NamedTuple, Union
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from fstlm.text.vocabulary import EOS, SPECIALS, UNK
 if TYPE_CHECKING:
     import pynini
 
-SourceLike = Union[LanguageModel, "pynini.Fst"]
+type SourceLike = LanguageModel | pynini.Fst
 
 UNKNOWN = SPECIALS[UNK]
 """A token without a spelling, unless it is made a slot."""
@@ -56,7 +56,7 @@ def _without_epsilons(machine: Machine) -> Machine:
     return bridge.from_pynini(bridge.to_pynini(machine).rmepsilon())
 
 
-def _of_acceptor(fst: "pynini.Fst") -> Grammar:
+def _of_acceptor(fst: pynini.Fst) -> Grammar:
     machine = bridge.from_pynini(bridge.to_pynini(machine_of(fst, "the source")).connect())
     arcs = machine.arcs
     if machine.start < 0:

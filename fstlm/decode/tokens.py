@@ -79,7 +79,7 @@ class TokenSearch:
         self.channel = invert(machine, self._alphabet)
 
     @classmethod
-    def of(cls, channel: Channel, lexicon: Lexicon, symbols: Iterable[str] = ()) -> "TokenSearch":
+    def of(cls, channel: Channel, lexicon: Lexicon, symbols: Iterable[str] = ()) -> TokenSearch:
         """Compile a channel over the lexicon's letters, and any more that may be typed."""
         listed = [*lexicon.alphabet.symbols(), *symbols]
         listed += "".join(keys for keys in _KEYBOARDS if not set(keys).isdisjoint(listed))

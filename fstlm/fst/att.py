@@ -33,7 +33,7 @@ class _Names(NamedTuple):
     text: Array
 
     @classmethod
-    def of(cls, symbols: Symbols | None) -> "_Names":
+    def of(cls, symbols: Symbols | None) -> _Names:
         table = as_fields(symbols or ())
         labels = sorted(table)
         spelled = [table[label].encode() for label in labels]
@@ -159,7 +159,9 @@ def write(
         low, high = block
         arcs = machine.arcs[machine.first[low] : machine.first[high]]
         places = names[0].places(arcs["ilabel"]), names[1].places(arcs["olabel"])
-        room = _NUMBERS_ROOM * (len(arcs) + high - low) + sum(map(_Names.size, names, places))
+        room = _NUMBERS_ROOM * (len(arcs) + high - low) + sum(
+            map(_Names.size, names, places, strict=True)
+        )
         out = np.empty(room, np.uint8)
         return out[: _format(machine, low, high, names, places, out)]
 

@@ -16,13 +16,13 @@ def import_pynini() -> Any:
 
 def to_pynini(
     machine: Machine, inputs: binary.Symbols | None = None, outputs: binary.Symbols | None = None
-) -> "pynini.Fst":
+) -> pynini.Fst:
     return import_pynini().Fst.read_from_string(
         b"".join(binary.serialize(machine, inputs, outputs))
     )
 
 
-def from_pynini(fst: "pynini.Fst", what: str = "the machine") -> Machine:
+def from_pynini(fst: pynini.Fst, what: str = "the machine") -> Machine:
     """The arrays of a machine. Symbol tables are left behind, and weights are read as costs."""
     library = import_pynini()
     if not isinstance(fst, library.Fst):

@@ -50,7 +50,7 @@ class Lattice(NamedTuple):
     @classmethod
     def from_arcs(
         cls, nodes: int, source: Array, target: Array, label: Array, cost: Array, tag: Array
-    ) -> "Lattice":
+    ) -> Lattice:
         order = np.argsort(source, kind="stable")
         arcs = np.empty(len(order), LATTICE_ARC)
         for name, column in zip(LATTICE_ARC.names or (), (target, label, cost, tag), strict=True):

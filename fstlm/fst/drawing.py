@@ -105,7 +105,7 @@ def _weighted(text: str, cost: float) -> str:
     return f"{text} / {cost:.3g}" if abs(cost) > 1e-6 else text
 
 
-def draw(machine: "pynini.Fst", path: StrPath | None = None) -> Drawing:
+def draw(machine: pynini.Fst, path: StrPath | None = None) -> Drawing:
     """Draw a machine from left to right, and save the picture if there is a path.
 
     An arc reads `input:output / cost`, or `label / cost` if both sides are the same. Labels are

@@ -78,7 +78,7 @@ def _spells_bytes(machine: Machine, labels: Array) -> bool:
     return bool(continues.any() and (continues | (following == 0)).all())
 
 
-def machine_of(fst: "pynini.Fst", what: str, *, trusted: bool = False) -> Machine:
+def machine_of(fst: pynini.Fst, what: str, *, trusted: bool = False) -> Machine:
     """A user's machine with our labels: by its symbol tables, or else as code points.
 
     Args:
@@ -96,7 +96,7 @@ def machine_of(fst: "pynini.Fst", what: str, *, trusted: bool = False) -> Machin
     return machine._replace(arcs=frozen(arcs))
 
 
-def symbol_table(labels: Iterable[int]) -> "pynini.SymbolTable":
+def symbol_table(labels: Iterable[int]) -> pynini.SymbolTable:
     """Names for these labels, as OpenFst's tools need them."""
     table = bridge.import_pynini().SymbolTable("fstlm")
     table.add_symbol("<epsilon>", 0)

@@ -31,7 +31,7 @@ class Machine(NamedTuple):
         olabel: Array,
         cost: Array,
         target: Array,
-    ) -> "Machine":
+    ) -> Machine:
         """From arcs in any order. Those of one state keep the order in which they are given."""
         order = np.argsort(source, kind="stable")
         arcs = np.empty(len(order), ARC)
@@ -40,7 +40,7 @@ class Machine(NamedTuple):
         first = np.concatenate(([0], np.cumsum(np.bincount(source, minlength=len(final)))))
         return cls(start, frozen(final.astype(np.float32)), frozen(first), frozen(arcs))
 
-    def with_arcs(self, *columns: Array | float) -> "Machine":
+    def with_arcs(self, *columns: Array | float) -> Machine:
         """With more arcs, after each state's own: source, ilabel, olabel, cost and target."""
         old = self.sources(), *(self.arcs[name] for name in ARC.names or ())
         joined = (np.append(a, b) for a, b in zip(old, np.broadcast_arrays(*columns), strict=True))
@@ -50,7 +50,7 @@ class Machine(NamedTuple):
         """The state that each arc leaves."""
         return np.repeat(np.arange(len(self.first) - 1, dtype=np.int32), np.diff(self.first))
 
-    def validated(self) -> "Machine":
+    def validated(self) -> Machine:
         """Raises ValueError unless kernels can walk this machine safely."""
         states, first, arcs = len(self.final), self.first, self.arcs
         expect(-1 <= self.start < states, "the start is not a state")
@@ -67,7 +67,7 @@ class Machine(NamedTuple):
         return Part("machine", {"start": self.start}, arrays)
 
     @classmethod
-    def from_part(cls, part: Part) -> "Machine":
+    def from_part(cls, part: Part) -> Machine:
         arcs = np.empty(len(part.arrays["cost"]), ARC)
         for name in ARC.names or ():
             arcs[name] = part.array(name, ARC[name])

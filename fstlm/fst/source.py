@@ -10,7 +10,7 @@ that is 0 again. The end of a sentence is a label like any other, and leads back
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numba import types
@@ -18,8 +18,6 @@ from numba.extending import overload_method
 
 from fstlm.fst.machine import Machine
 from fstlm.jit import Array, f64, frozen, i64
-
-F = TypeVar("F", bound=Callable[..., tuple[float, int, int]])
 
 
 class Source(Protocol):
@@ -30,7 +28,7 @@ class Source(Protocol):
 _STEPS: dict[type, Callable[..., Any]] = {}
 
 
-def implements_step(kind: type) -> Callable[[F], F]:
+def implements_step[F: Callable[..., tuple[float, int, int]]](kind: type) -> Callable[[F], F]:
     """Make a function the `step` of a kind of source."""
 
     def register(step: F) -> F:

@@ -34,7 +34,7 @@ def _checked(row: Rewrite) -> tuple[Symbols, Symbols, float]:
     raise FstlmError(f"expected (intended, typed) or (intended, typed, cost), not {row!r:.80}")
 
 
-def rewrites(rows: Iterable[Rewrite] | Mapping[str, Symbols]) -> "pynini.Fst":
+def rewrites(rows: Iterable[Rewrite] | Mapping[str, Symbols]) -> pynini.Fst:
     """A transducer for any one of these (intended, typed) or (intended, typed, cost) rows."""
     arcs, states = [], 2
     for intended, typed, cost in map(_checked, rows.items() if isinstance(rows, Mapping) else rows):
@@ -49,17 +49,17 @@ def rewrites(rows: Iterable[Rewrite] | Mapping[str, Symbols]) -> "pynini.Fst":
     return bridge.to_pynini(Machine.from_arcs(0, final, *columns)).rmepsilon()
 
 
-def rewrite(intended: Symbols, typed: Symbols, cost: float = 0.0) -> "pynini.Fst":
+def rewrite(intended: Symbols, typed: Symbols, cost: float = 0.0) -> pynini.Fst:
     """A transducer from one string to another."""
     return rewrites([(intended, typed, cost)])
 
 
-def accept(symbols: Symbols, cost: float = 0.0) -> "pynini.Fst":
+def accept(symbols: Symbols, cost: float = 0.0) -> pynini.Fst:
     """An acceptor of one string."""
     return rewrite(symbols, symbols, cost)
 
 
-def any_of(strings: Iterable[Symbols] | Mapping[str, float]) -> "pynini.Fst":
+def any_of(strings: Iterable[Symbols] | Mapping[str, float]) -> pynini.Fst:
     """An acceptor of any one of these strings, or characters. A mapping gives each a cost."""
     if isinstance(strings, Mapping):
         return rewrites((text, text, cost) for text, cost in strings.items())
@@ -77,7 +77,7 @@ def joined(labels: Iterable[int]) -> str:
     return (" " if max(listed, default=0) > END else "").join(map(symbol_of, listed))
 
 
-def best_text(fst: "pynini.Fst") -> str:
+def best_text(fst: pynini.Fst) -> str:
     """The output of a machine's cheapest path."""
     machine = machine_of(fst, "the machine")
     arcs = machine.arcs
@@ -90,7 +90,7 @@ def best_text(fst: "pynini.Fst") -> str:
     return joined(path.arcs["olabel"].tolist())
 
 
-def with_symbols(fst: "pynini.Fst") -> "pynini.Fst":
+def with_symbols(fst: pynini.Fst) -> pynini.Fst:
     """A copy with a symbol table, to print, draw or save one that has words for symbols."""
     machine = machine_of(fst, "the machine", trusted=True)
     table = symbol_table(np.union1d(machine.arcs["ilabel"], machine.arcs["olabel"]).tolist())

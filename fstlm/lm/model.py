@@ -16,11 +16,11 @@ from fstlm.errors import FstlmError, warn
 from fstlm.files import StrPath
 from fstlm.fst.source import Source
 from fstlm.jit import Array
-from fstlm.lm.choosing import draw_word_by_word, likeliest
+from fstlm.lm.backoff.source import BackoffSource, advance_once
+from fstlm.lm.composition import rescore
+from fstlm.lm.distributions import draw_word_by_word, likeliest
+from fstlm.lm.eval.perplexity import Perplexity, Totals
 from fstlm.lm.formats import check_native
-from fstlm.lm.perplexity import Perplexity, Totals
-from fstlm.lm.rescoring import rescore
-from fstlm.lm.stepping import BackoffSource, advance_once
 from fstlm.parallel import on_cluster, ordered_map
 from fstlm.store import Part
 from fstlm.text.corpus import Text, encode, files_of, join_lines, text_blocks
@@ -70,7 +70,7 @@ class LanguageModel(ABC):
         reopen: For a model that was loaded from a model file, how another process gets the same.
     """
 
-    reopen: Callable[[], "LanguageModel"] | None = None
+    reopen: Callable[[], LanguageModel] | None = None
 
     def __init__(
         self, vocabulary: Vocabulary, tokenizer: Tokenizer, provenance: dict[str, Any]
@@ -96,7 +96,7 @@ class LanguageModel(ABC):
 
     @abstractmethod
     def to_part(self) -> Part:
-        """The model as it is saved. `fstlm.lm.loading` knows each kind."""
+        """The model as it is saved. `fstlm.lm.loader` knows each kind."""
 
     @abstractmethod
     def info(self) -> dict[str, Any]:
@@ -110,8 +110,8 @@ class LanguageModel(ABC):
         """The model as the decoder steps through it."""
         raise FstlmError("this kind of model is not finite-state; distil it first")
 
-    def rescore(self, lattice: "pynini.Fst") -> "pynini.Fst":
-        """Compose an acyclic lattice with G, with exact back-off. See `fstlm.lm.rescoring`."""
+    def rescore(self, lattice: pynini.Fst) -> pynini.Fst:
+        """Compose an acyclic lattice with G, with exact back-off. See `fstlm.lm.composition`."""
         return rescore(self.source(), self.vocabulary, lattice)
 
     def save(self, path: StrPath) -> None:
@@ -142,7 +142,7 @@ class LanguageModel(ABC):
         tokens = self.history([SPECIALS[BOS], *words])
         logp, orders = self.score_tokens_with_orders(tokens)
         columns = (column[1:].tolist() for column in (logp, orders, tokens == UNK))
-        return list(map(WordScore, words, *columns))
+        return list(map(WordScore, words, *columns, strict=True))
 
     def _spelled(self, text: str) -> str:
         """With accents composed, if the vocabulary's are."""

@@ -6,8 +6,8 @@ from dataclasses import replace
 from fstlm import limits
 from fstlm.channel.edits import EditModel, Pairs
 from fstlm.errors import FstlmError
-from fstlm.lm.mixing import mix
-from fstlm.lm.training import train
+from fstlm.lm.mixture.interpolation import mix
+from fstlm.lm.smoothing.estimators import train
 from fstlm.spelling.corpus_words import misspellings, surveyed_words
 from fstlm.spelling.speller import STORED_WORDS, Speller
 from fstlm.spelling.survey import Survey, survey

@@ -10,9 +10,9 @@ from fstlm.channel.channel import Channel, ChannelLike, as_channel
 from fstlm.channel.edits import EditModel, Pairs
 from fstlm.errors import FstlmError
 from fstlm.files import StrPath
-from fstlm.lm.backoff import BackoffModel
+from fstlm.lm.backoff.model import BackoffModel
 from fstlm.lm.model import LanguageModel
-from fstlm.lm.training import train
+from fstlm.lm.smoothing.estimators import train
 from fstlm.spelling.corpus_words import misspellings, surveyed_words
 from fstlm.spelling.corrector import Corrector
 from fstlm.spelling.from_model import usable

@@ -72,19 +72,19 @@ class Corrector:
         self.weights = default_weights(noise)
 
     @classmethod
-    def of(cls, speller: Speller, weights: Weights) -> "Corrector":
+    def of(cls, speller: Speller, weights: Weights) -> Corrector:
         """From machines that are already assembled."""
         corrector = cls.__new__(cls)
         corrector._personal, corrector.weights = Personal(speller), weights
         return corrector
 
     @classmethod
-    def english(cls) -> "Corrector":
+    def english(cls) -> Corrector:
         """The default English corrector. Each call gives a new one, sharing the same machines."""
         return cls.of(_english().speller, _english().weights)
 
     @classmethod
-    def load(cls, path: StrPath) -> "Corrector":
+    def load(cls, path: StrPath) -> Corrector:
         with store.opened(path) as part:
             if part.kind != "corrector":
                 raise FstlmError(
@@ -162,7 +162,7 @@ class Corrector:
         *,
         weight: float = 0.3,
         encoding: str = "utf-8",
-    ) -> "Corrector":
+    ) -> Corrector:
         """A new corrector that also knows the words and phrases of a text, or these mistakes.
 
         Args:
@@ -292,7 +292,7 @@ class Corrector:
         passages = Splitter().finish(checked(text))
         return list(islice(readout.readings(passages, self._lattice(passages)), n))
 
-    def lattice(self, text: str) -> "pynini.Fst":
+    def lattice(self, text: str) -> pynini.Fst:
         """The searched part of input ∘ E⁻¹ ∘ L ∘ G, as an acceptor over words with their symbols.
 
         Its shortest path has the words of `correct(text)`. Punctuation is on epsilon arcs.

@@ -9,7 +9,7 @@ import numpy as np
 
 from fstlm.decode.readings import NO_READINGS, Readings
 from fstlm.jit import Array, kernel
-from fstlm.lm.stepping import LN10
+from fstlm.lm.backoff.source import LN10
 from fstlm.spelling.speller import Speller
 from fstlm.spelling.weighing import COMMON, FORM, RARE, UNKNOWN, Draft
 from fstlm.text.prose import MARK, WORD, Prose

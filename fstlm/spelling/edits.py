@@ -11,7 +11,7 @@ from fstlm.errors import FstlmError
 from fstlm.fst.compose import EPSILON, Product
 from fstlm.fst.paths import best_states, posteriors
 from fstlm.jit import Array
-from fstlm.lm.stepping import LN10
+from fstlm.lm.backoff.source import LN10
 from fstlm.spelling.lattices import Change, TextLattice
 from fstlm.text.passages import Passage
 from fstlm.text.vocabulary import BOS, EOS
@@ -62,7 +62,7 @@ class Edit:
     costs: Costs
     typed_costs: Costs | None
 
-    def moved(self, characters: int, lines: int, columns: int) -> "Edit":
+    def moved(self, characters: int, lines: int, columns: int) -> Edit:
         """The edit once so much text is put before its own. Columns move on the first line only."""
         start, end, line = self.start + characters, self.end + characters, self.line + lines
         column = self.column + columns * (self.line == 1)

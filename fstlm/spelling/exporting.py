@@ -14,7 +14,7 @@ from fstlm.fst import binary, bridge
 from fstlm.fst.labels import SPACE, symbol_of
 from fstlm.fst.machine import Machine
 from fstlm.fst.symbols import Symbols, write_symbols
-from fstlm.lm.backoff import BackoffModel
+from fstlm.lm.backoff.model import BackoffModel
 from fstlm.lm.formats.acceptor import acceptor
 from fstlm.lm.formats.fst_writer import own_labels, own_symbols
 from fstlm.spelling.personal import PRIOR

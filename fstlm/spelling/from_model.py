@@ -4,9 +4,9 @@ import numpy as np
 
 from fstlm.channel.channel import Channel
 from fstlm.errors import FstlmError
-from fstlm.lm.backoff import BackoffModel
+from fstlm.lm.backoff.model import BackoffModel
 from fstlm.lm.model import LanguageModel
-from fstlm.lm.table import Columns
+from fstlm.lm.trie.table import Columns
 from fstlm.spelling.speller import Speller
 from fstlm.spelling.words import words_of_model
 from fstlm.text.vocabulary import UNK

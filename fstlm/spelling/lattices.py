@@ -103,7 +103,7 @@ class Search(NamedTuple):
     forms: list[str]
 
     @classmethod
-    def of(cls, personal: Personal, passages: Sequence[Passage]) -> "Search":
+    def of(cls, personal: Personal, passages: Sequence[Passage]) -> Search:
         scanned = prose.scan([passage.opening + passage.text for passage in passages])
         if personal:
             words = scanned.folded.split("\n")[:-1]

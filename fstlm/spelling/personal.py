@@ -43,13 +43,13 @@ class Personal:
     def __bool__(self) -> bool:
         return bool(self.words or self.protected or self.pairs)
 
-    def with_words(self, words: Iterable[str]) -> "Personal":
+    def with_words(self, words: Iterable[str]) -> Personal:
         return replace(self, words={**self.words, **_words_in(words)})
 
-    def with_protected(self, words: Iterable[str]) -> "Personal":
+    def with_protected(self, words: Iterable[str]) -> Personal:
         return replace(self, protected=self.protected.union(_words_in(words)))
 
-    def with_pairs(self, pairs: Iterable[tuple[str, str]]) -> "Personal":
+    def with_pairs(self, pairs: Iterable[tuple[str, str]]) -> Personal:
         listed = list(pairs)
         for (typed, intended), fits in zip(
             listed, is_correctable([t for t, _ in listed]), strict=True

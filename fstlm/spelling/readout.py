@@ -38,7 +38,7 @@ def _word(lattice: TextLattice, span: int) -> str:
     return text if start == starts[first] or text.isupper() else lattice.word(span)
 
 
-def as_acceptor(lattice: TextLattice) -> "pynini.Fst":
+def as_acceptor(lattice: TextLattice) -> pynini.Fst:
     product = lattice.compose(keep_steps=True)
     symbols = {"": 0}
     words = (_word(lattice, span) for span in lattice.lattice.arcs["tag"].tolist())

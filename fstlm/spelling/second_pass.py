@@ -12,8 +12,8 @@ from fstlm.errors import FstlmError
 from fstlm.fst.compose import EPSILON, Lattice, Product, compose
 from fstlm.fst.paths import paths, posteriors
 from fstlm.jit import Array
+from fstlm.lm.backoff.source import LN10
 from fstlm.lm.model import LanguageModel
-from fstlm.lm.stepping import LN10
 from fstlm.spelling.edits import Replacement, apply
 from fstlm.spelling.lattices import TextLattice
 from fstlm.spelling.words import unigram_costs

@@ -24,7 +24,7 @@ from fstlm.errors import FstlmError
 from fstlm.fst.labels import END
 from fstlm.fst.machine import Machine
 from fstlm.jit import Array
-from fstlm.lm.loading import model_from_part
+from fstlm.lm.loader import model_from_part
 from fstlm.lm.model import LanguageModel
 from fstlm.parallel import ordered_map, slices
 from fstlm.spelling.unknown import UnknownWords
@@ -83,7 +83,7 @@ class Speller:
         *,
         unknown: UnknownWords | None = None,
         pronunciations: Mapping[str, Sequence[str]] | None = None,
-    ) -> "Speller":
+    ) -> Speller:
         """Spell out the lexicon of these words.
 
         Args:
@@ -126,7 +126,7 @@ class Speller:
     def head_start(self) -> float:
         return _LEAST_ERROR if isinstance(self.channel, EditModel) else 0.0
 
-    def with_stored(self, count: int) -> "Speller":
+    def with_stored(self, count: int) -> Speller:
         """A copy that has searched its `count` commonest words in advance."""
         count, search = min(count, self.words.suggested - _FIRST), self.search
 
@@ -154,7 +154,7 @@ class Speller:
         return Part("corrector", {"provenance": self.provenance}, parts=parts)
 
     @classmethod
-    def from_part(cls, part: Part) -> "Speller":
+    def from_part(cls, part: Part) -> Speller:
         parts = part.parts
         lm, machine = model_from_part(parts["lm"]), Machine.from_part(parts["channel"])
         part.release()  # Checking and converting read whole arrays, of which a text needs little.

@@ -9,7 +9,7 @@ from fstlm import limits
 from fstlm.decode.agenda import Beam
 from fstlm.decode.tokens import Effort
 from fstlm.jit import Array
-from fstlm.lm.stepping import LN10
+from fstlm.lm.backoff.source import LN10
 from fstlm.parallel import ordered_map, slices
 from fstlm.spelling.personal import PRIOR, Personal
 from fstlm.spelling.speller import Speller

@@ -15,9 +15,9 @@ import numpy as np
 
 from fstlm.errors import FstlmWarning
 from fstlm.jit import Array, inline, kernel
-from fstlm.lm.backoff import BackoffModel
-from fstlm.lm.stepping import LN10
-from fstlm.lm.training import train
+from fstlm.lm.backoff.model import BackoffModel
+from fstlm.lm.backoff.source import LN10
+from fstlm.lm.smoothing.estimators import train
 from fstlm.spelling.words import Words
 from fstlm.store import Part, expect
 from fstlm.text.scanning import NEWLINE, padded, text_size, token_end, token_key
@@ -114,7 +114,7 @@ class UnknownWords:
     compound: float
 
     @classmethod
-    def learn(cls, words: Sequence[str], order: int = 4) -> "UnknownWords":
+    def learn(cls, words: Sequence[str], order: int = 4) -> UnknownWords:
         """From distinct folded words. New words resemble rare ones, so each counts once."""
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", FstlmWarning)
@@ -155,7 +155,7 @@ class UnknownWords:
         return Part("unknown", {"compound": self.compound}, {"costs": self.affix_costs}, parts)
 
     @classmethod
-    def from_part(cls, part: Part) -> "UnknownWords":
+    def from_part(cls, part: Part) -> UnknownWords:
         affixes, costs = Vocabulary.from_part(part.parts["affixes"]), part.array("costs", "f4", 2)
         expect(costs.shape == (len(affixes), 2), "affixes are missing")
         letters = BackoffModel.from_part(part.parts["letters"])

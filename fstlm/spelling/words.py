@@ -60,7 +60,7 @@ class Words:
     cased: bytes
 
     @classmethod
-    def of(cls, words: Iterable[Word], lm: LanguageModel) -> "Words":
+    def of(cls, words: Iterable[Word], lm: LanguageModel) -> Words:
         """Of several words that fold to one entry, the first holds."""
         by_key: dict[str, Word] = {}
         for word in words:
@@ -122,7 +122,7 @@ class Words:
         return Part("words", {"suggested": self.suggested}, arrays, parts)
 
     @classmethod
-    def from_part(cls, part: Part, lm: LanguageModel) -> "Words":
+    def from_part(cls, part: Part, lm: LanguageModel) -> Words:
         vocabulary, suggested = (
             Vocabulary.from_part(part.parts["vocabulary"]),
             part.settings["suggested"],

@@ -245,7 +245,7 @@ class Vocabulary(Sequence[str]):
         numbers = np.empty(len(text), np.int32)
         return numbers[: _look_up(text, self.slots, self.spellings, numbers)]
 
-    def numbers(self, words: "Iterable[str] | Vocabulary", missing: int = UNK) -> Array:
+    def numbers(self, words: Iterable[str] | Vocabulary, missing: int = UNK) -> Array:
         """The number of each word, as int32."""
         if isinstance(words, Vocabulary):
             found = self.look_up(words.lines)[::2]
@@ -255,7 +255,7 @@ class Vocabulary(Sequence[str]):
             found = self.look_up(b" ".join(listed))
         return np.where(found < 0, np.int32(missing), found)
 
-    def select(self, numbers: Array) -> "Vocabulary":
+    def select(self, numbers: Array) -> Vocabulary:
         """A vocabulary of the special words and then these, in this order."""
         starts = self.offsets[numbers]
         sizes = self.offsets[numbers + 1] - starts
@@ -266,7 +266,7 @@ class Vocabulary(Sequence[str]):
         return Part("vocabulary", arrays={"lines": self.spellings[: self.offsets[-1]]})
 
     @classmethod
-    def from_part(cls, part: Part) -> "Vocabulary":
+    def from_part(cls, part: Part) -> Vocabulary:
         lines = part.array("lines", np.uint8).tobytes()
         expect(lines.startswith(SPECIAL_LINES) and lines.decode(), "no special words")
         vocabulary = cls.__new__(cls)

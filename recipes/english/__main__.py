@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import fstlm
-from fstlm.lm.backoff import BackoffModel
+from fstlm.lm.backoff.model import BackoffModel
 from fstlm.spelling.corrector import Corrector
 from fstlm.spelling.speller import STORED_WORDS, Speller
 from fstlm.spelling.survey import Survey, survey

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fstlm.jit import Array
-from fstlm.lm.backoff import BackoffModel
+from fstlm.lm.backoff.model import BackoffModel
 from fstlm.lm.formats.listed import Listed, assemble
 from fstlm.text.tokenizers import Tokenizer
 from fstlm.text.vocabulary import Vocabulary

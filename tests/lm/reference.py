@@ -9,7 +9,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from fstlm.lm.model import LanguageModel
-from fstlm.lm.training import ESTIMATORS
+from fstlm.lm.smoothing.estimators import ESTIMATORS
 
 NORMALIZED = [name for name in ESTIMATORS if name != "stupid-backoff"]
 

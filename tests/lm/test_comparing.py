@@ -4,7 +4,7 @@ import pytest
 
 import fstlm
 from fstlm import FstlmError
-from fstlm.lm.training import ESTIMATORS
+from fstlm.lm.smoothing.estimators import ESTIMATORS
 from tests.lm.reference import Repeater, zipf_corpus
 
 LINES, HELD, TEST = zipf_corpus(0, 320), zipf_corpus(1, 40), zipf_corpus(2, 40)

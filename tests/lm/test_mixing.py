@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import fstlm
 from fstlm import FstlmError, FstlmWarning
-from fstlm.lm.mixing import Member, fit_weights
+from fstlm.lm.mixture.interpolation import Member, fit_weights
 from fstlm.lm.model import read_tokens
 from tests.lm.reference import NORMALIZED, Repeater, corpora, listed, worst_sum, zipf_corpus
 

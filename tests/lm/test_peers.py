@@ -3,7 +3,7 @@
 import pytest
 
 import fstlm
-from fstlm.lm.training import ESTIMATORS
+from fstlm.lm.smoothing.estimators import ESTIMATORS
 from tests.lm.reference import NORMALIZED, listed, zipf_corpus
 
 LINES = zipf_corpus(0, size=200)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import fstlm
 from fstlm import FstlmError
-from fstlm.lm.normalizing import normalization_error
+from fstlm.lm.backoff.normalization import normalization_error
 from tests.lm import reference
 from tests.lm.reference import NORMALIZED, corpora, listed, worst_sum, zipf_corpus
 

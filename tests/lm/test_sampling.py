@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import fstlm
-from fstlm.lm.training import ESTIMATORS
+from fstlm.lm.smoothing.estimators import ESTIMATORS
 from tests.lm.contract import assert_samples_follow
 from tests.lm.reference import zipf_corpus
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import fstlm
 from fstlm import FstlmError, FstlmWarning
 from fstlm.lm.smoothing.count_statistics import simple_good_turing
-from fstlm.lm.training import ESTIMATORS
+from fstlm.lm.smoothing.estimators import ESTIMATORS
 from tests.lm import reference
 from tests.lm.reference import NORMALIZED, corpora, worst_sum, zipf_corpus
 

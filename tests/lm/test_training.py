@@ -5,7 +5,7 @@ import pytest
 
 import fstlm
 from fstlm import FstlmError
-from fstlm.lm.training import ESTIMATORS
+from fstlm.lm.smoothing.estimators import ESTIMATORS
 from tests.lm.reference import listed, worst_sum, zipf_corpus
 
 LINES = zipf_corpus(0, size=10)

@@ -15,7 +15,7 @@ import numpy as np
 
 from fstlm import progress
 from fstlm.jit import Array, frozen, inline, kernel, u64
-from fstlm.lm.counts import Counts
+from fstlm.lm.counts.counts import Counts
 from fstlm.parallel import slices
 from fstlm.text.vocabulary import SPECIALS, UNK
 

@@ -9,12 +9,12 @@ from fstlm.fst import bridge
 from fstlm.fst.machine import Machine
 from fstlm.fst.source import Source
 from fstlm.jit import Array
-from fstlm.lm.backoff import BackoffModel
+from fstlm.lm.backoff.model import BackoffModel
+from fstlm.lm.backoff.source import LN10
+from fstlm.lm.backoff.sums import mapped_terms
 from fstlm.lm.formats.acceptor import NO_LABEL
 from fstlm.lm.formats.fst_writer import own_labels, own_symbols
 from fstlm.lm.model import LanguageModel
-from fstlm.lm.sources import mapped_terms
-from fstlm.lm.stepping import LN10
 from fstlm.store import Part, expect
 from fstlm.text.tokenizers import Tokenizer, tokenizer_from_part
 from fstlm.text.vocabulary import BOS, EOS, Vocabulary
@@ -88,7 +88,7 @@ class ClassModel(LanguageModel):
     def source(self) -> Source:
         return self._source
 
-    def members_fst(self) -> "pynini.Fst":
+    def members_fst(self) -> pynini.Fst:
         """A transducer of one state from classes to words, with weights -ln P(word | class)."""
         labels, names = own_labels(self.vocabulary), self.class_model.vocabulary
         words = np.flatnonzero(labels != NO_LABEL)
@@ -97,7 +97,7 @@ class ClassModel(LanguageModel):
         machine = Machine.from_arcs(0, np.zeros(1), zeros, inputs, labels[words], costs, zeros)
         return bridge.to_pynini(machine, own_symbols(names), own_symbols(self.vocabulary)).arcsort()
 
-    def to_fst(self, *, expand: bool = False) -> "pynini.Fst":
+    def to_fst(self, *, expand: bool = False) -> pynini.Fst:
         """The class acceptor composed with `members_fst`: a transducer from classes to words.
 
         Every arc of the acceptor becomes one for each word of its class, so this suits small
@@ -125,7 +125,7 @@ class ClassModel(LanguageModel):
         return Part("classes", arrays=arrays, parts=parts)
 
     @classmethod
-    def from_part(cls, part: Part) -> "ClassModel":
+    def from_part(cls, part: Part) -> ClassModel:
         vocabulary = Vocabulary.from_part(part.parts["vocabulary"])
         class_model = BackoffModel.from_part(part.parts["class_model"])
         classes, membership = part.array("classes", np.int32), part.array("membership", np.float32)

@@ -15,9 +15,9 @@ from fstlm.jit import Array
 from fstlm.lm.classes.exchange import exchange
 from fstlm.lm.classes.files import read_classes
 from fstlm.lm.classes.model import ClassModel
-from fstlm.lm.counts import Counts, cutoffs_by_order
+from fstlm.lm.counts.counts import Counts, cutoffs_by_order
 from fstlm.lm.model import read_tokens
-from fstlm.lm.training import check_options, estimate
+from fstlm.lm.smoothing.estimators import check_options, estimate
 from fstlm.text.corpus import Corpus, Text, read_corpus
 from fstlm.text.tokenizers import Tokenizer, get_tokenizer
 from fstlm.text.vocabulary import SPECIALS, UNK, Vocabulary

@@ -14,11 +14,11 @@ from fstlm import limits
 from fstlm.errors import FstlmError
 from fstlm.fst.machine import ARC, Machine
 from fstlm.jit import Array, frozen, i64, inline, kernel
+from fstlm.lm.backoff.source import LN10
 from fstlm.lm.formats.arpa_writer import LOG_ZERO
-from fstlm.lm.ngrams import Ngrams
-from fstlm.lm.sorted_runs import LOW_HALF, sort_run
-from fstlm.lm.stepping import LN10
-from fstlm.lm.table import Columns
+from fstlm.lm.trie.ngrams import Ngrams
+from fstlm.lm.trie.sorted_runs import LOW_HALF, sort_run
+from fstlm.lm.trie.table import Columns
 from fstlm.text.vocabulary import BOS, EOS
 
 ZERO_COST = float(np.float32(-LN10 * LOG_ZERO))

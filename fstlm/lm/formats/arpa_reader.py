@@ -17,7 +17,7 @@ from fstlm.files import Block, StrPath, describe, read_blocks
 from fstlm.jit import Array, inline, kernel, load64, prefetch, scratch
 from fstlm.lm.formats.arpa_writer import LOG_ZERO
 from fstlm.lm.formats.listed import Listed, assemble
-from fstlm.lm.table import Columns
+from fstlm.lm.trie.table import Columns
 from fstlm.parallel import ordered_map
 from fstlm.text.scanning import (
     NEWLINE,

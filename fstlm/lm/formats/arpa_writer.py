@@ -7,7 +7,7 @@ import numpy as np
 from fstlm import progress
 from fstlm.files import StrPath, write_compressed
 from fstlm.jit import Array, f64, frozen, i64, inline, kernel, load64, store64, u64
-from fstlm.lm.table import Columns
+from fstlm.lm.trie.table import Columns
 from fstlm.parallel import ordered_map, slices
 from fstlm.text.vocabulary import EOS, Vocabulary
 

@@ -9,7 +9,7 @@ from fstlm.fst.symbols import read_symbols
 from fstlm.jit import Array
 from fstlm.lm.formats.fst_writer import DISAMBIGUATION, HFST_SPACE, words_beside
 from fstlm.lm.formats.histories import BACKOFF, columns_of
-from fstlm.lm.table import Columns
+from fstlm.lm.trie.table import Columns
 from fstlm.store import expect
 from fstlm.text.tokenizers import SPACE
 from fstlm.text.vocabulary import SPECIALS, UNK, Vocabulary

@@ -15,7 +15,7 @@ from fstlm.fst.symbols import read_symbols, write_symbols
 from fstlm.jit import Array
 from fstlm.lm.formats.acceptor import NO_LABEL, acceptor
 from fstlm.lm.formats.arpa_writer import LOG_ZERO
-from fstlm.lm.table import Columns
+from fstlm.lm.trie.table import Columns
 from fstlm.text.tokenizers import SPACE
 from fstlm.text.vocabulary import BOS, EOS, SPECIALS, UNK, Vocabulary
 

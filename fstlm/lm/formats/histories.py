@@ -12,10 +12,10 @@ import numpy as np
 from fstlm import limits
 from fstlm.fst.machine import Machine
 from fstlm.jit import Array
+from fstlm.lm.backoff.source import LN10
 from fstlm.lm.formats.acceptor import ZERO_COST, destinations
 from fstlm.lm.formats.listed import Listed, assemble
-from fstlm.lm.stepping import LN10
-from fstlm.lm.table import Columns
+from fstlm.lm.trie.table import Columns
 from fstlm.store import expect
 from fstlm.text.vocabulary import BOS, EOS, Vocabulary
 

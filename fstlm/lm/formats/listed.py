@@ -6,8 +6,8 @@ import numpy as np
 
 from fstlm.errors import FstlmError
 from fstlm.jit import Array
-from fstlm.lm.ngrams import Ngrams
-from fstlm.lm.table import Columns
+from fstlm.lm.trie.ngrams import Ngrams
+from fstlm.lm.trie.table import Columns
 from fstlm.parallel import for_slices
 from fstlm.text.vocabulary import BOS, EOS, UNK, Vocabulary
 

@@ -9,9 +9,9 @@ from fstlm import limits
 from fstlm.errors import FstlmError
 from fstlm.files import StrPath, write_compressed
 from fstlm.jit import Array
+from fstlm.lm.eval.plots import plot_words
 from fstlm.lm.model import LanguageModel
 from fstlm.lm.neural.model import NeuralModel
-from fstlm.lm.plotting import plot_words
 from fstlm.parallel import slices
 from fstlm.text.vocabulary import SPECIALS
 

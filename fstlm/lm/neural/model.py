@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fstlm.jit import Array
+from fstlm.lm.backoff.source import LN10
 from fstlm.lm.model import LanguageModel
 from fstlm.lm.neural.drawing import draw_together
 from fstlm.lm.neural.network import (
@@ -17,7 +18,6 @@ from fstlm.lm.neural.network import (
     padded_places,
     shapes,
 )
-from fstlm.lm.stepping import LN10
 from fstlm.store import Part, expect
 from fstlm.text.tokenizers import Tokenizer, tokenizer_from_part
 from fstlm.text.vocabulary import BOS, Vocabulary
@@ -112,7 +112,7 @@ class NeuralModel(LanguageModel):
         return Part("neural", self.provenance, self.weights, parts)
 
     @classmethod
-    def from_part(cls, part: Part) -> "NeuralModel":
+    def from_part(cls, part: Part) -> NeuralModel:
         vocabulary = Vocabulary.from_part(part.parts["vocabulary"])
         weights = weights_from_part(part, len(vocabulary))
         return cls(vocabulary, tokenizer_from_part(part.parts["tokenizer"]), part.settings, weights)

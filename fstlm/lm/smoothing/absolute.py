@@ -5,7 +5,7 @@
 gamma(h) is the share that the discounts free.
 """
 
-from fstlm.lm.counts import Counts
+from fstlm.lm.counts.counts import Counts
 from fstlm.lm.smoothing.count_statistics import absolute_discounts
 from fstlm.lm.smoothing.discounting import Estimate, event_counts, interpolated, split
 

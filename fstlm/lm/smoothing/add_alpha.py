@@ -8,7 +8,7 @@ Unseen words share evenly, so the lower orders hold 1 / V, except for n-grams th
 import numpy as np
 
 from fstlm import limits
-from fstlm.lm.counts import Counts
+from fstlm.lm.counts.counts import Counts
 from fstlm.lm.smoothing.discounting import Estimate, interpolated, longest_counts, outcomes, split
 from fstlm.lm.smoothing.held_out import Events, HeldOut
 

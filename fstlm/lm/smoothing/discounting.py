@@ -18,11 +18,11 @@ from numpy.typing import ArrayLike
 
 from fstlm import workspace
 from fstlm.jit import Array, frozen, kernel, prefetch
-from fstlm.lm.counts import Counts
-from fstlm.lm.ngrams import Ngrams, for_contexts
-from fstlm.lm.normalizing import normalize
-from fstlm.lm.table import Columns
-from fstlm.lm.tries import openings
+from fstlm.lm.backoff.normalization import normalize
+from fstlm.lm.counts.counts import Counts
+from fstlm.lm.trie.ngrams import Ngrams, for_contexts
+from fstlm.lm.trie.operations import openings
+from fstlm.lm.trie.table import Columns
 from fstlm.parallel import ordered_map
 from fstlm.text.vocabulary import BOS
 

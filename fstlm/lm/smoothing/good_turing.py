@@ -9,7 +9,7 @@ Unseen words share evenly, so the lower orders hold 1 / V, except for n-grams th
 
 import numpy as np
 
-from fstlm.lm.counts import Counts
+from fstlm.lm.counts.counts import Counts
 from fstlm.lm.smoothing.count_statistics import (
     FALLBACK_DISCOUNTS,
     counts_of_counts,
@@ -17,7 +17,7 @@ from fstlm.lm.smoothing.count_statistics import (
     warn_of_fallback,
 )
 from fstlm.lm.smoothing.discounting import Estimate, interpolated, longest_counts, outcomes, split
-from fstlm.lm.tries import context_counts
+from fstlm.lm.trie.operations import context_counts
 
 HIGHEST_DISCOUNTED = 10
 

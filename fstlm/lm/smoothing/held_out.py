@@ -7,9 +7,9 @@ import numpy as np
 
 from fstlm.errors import FstlmError, warn
 from fstlm.jit import Array
-from fstlm.lm.counts import Counts
+from fstlm.lm.counts.counts import Counts
 from fstlm.lm.smoothing.discounting import event_counts
-from fstlm.lm.tries import context_counts
+from fstlm.lm.trie.operations import context_counts
 from fstlm.text.vocabulary import BOS
 
 

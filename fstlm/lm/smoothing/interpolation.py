@@ -12,10 +12,10 @@ import numpy as np
 from fstlm import workspace
 from fstlm.errors import FstlmError
 from fstlm.jit import Array
-from fstlm.lm.counts import Counts
+from fstlm.lm.counts.counts import Counts
 from fstlm.lm.smoothing.discounting import Estimate, event_counts, interpolated, outcomes, split
 from fstlm.lm.smoothing.held_out import Events, HeldOut
-from fstlm.lm.tries import context_counts
+from fstlm.lm.trie.operations import context_counts
 from fstlm.parallel import slices
 
 _BUCKETS_AN_OCTAVE = 2

@@ -10,7 +10,7 @@ down. Where the counts of counts give a d outside (0, 1), k is lowered until the
 """
 
 from fstlm.jit import Array
-from fstlm.lm.counts import Counts
+from fstlm.lm.counts.counts import Counts
 from fstlm.lm.smoothing.count_statistics import (
     FALLBACK_DISCOUNTS,
     counts_of_counts,

@@ -10,10 +10,10 @@ import numpy as np
 
 from fstlm import workspace
 from fstlm.jit import Array, kernel, prefetch
-from fstlm.lm.counts import Counts
+from fstlm.lm.counts.counts import Counts
 from fstlm.lm.smoothing.count_statistics import absolute_discounts
 from fstlm.lm.smoothing.discounting import Estimate, event_counts, interpolated, split
-from fstlm.lm.tries import openings
+from fstlm.lm.trie.operations import openings
 from fstlm.parallel import ordered_map
 
 

@@ -6,7 +6,7 @@
 a is as in `kneser_ney`, and alpha(h) makes the context sum to 1.
 """
 
-from fstlm.lm.counts import Counts
+from fstlm.lm.counts.counts import Counts
 from fstlm.lm.smoothing.count_statistics import absolute_discounts
 from fstlm.lm.smoothing.discounting import Estimate, backed_off, split
 from fstlm.lm.smoothing.kneser_ney import continuation_counts

@@ -5,7 +5,7 @@
 A word that was never seen after h has probability 0, and makes a perplexity infinite.
 """
 
-from fstlm.lm.counts import Counts
+from fstlm.lm.counts.counts import Counts
 from fstlm.lm.smoothing.discounting import Estimate, event_counts, interpolated, split
 
 

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from fstlm.errors import FstlmError
-from fstlm.lm.counts import Counts
+from fstlm.lm.counts.counts import Counts
 from fstlm.lm.smoothing.discounting import Estimate, event_counts, interpolated, split
 
 

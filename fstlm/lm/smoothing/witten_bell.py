@@ -5,7 +5,7 @@
 T(h) is the number of distinct words seen after h.
 """
 
-from fstlm.lm.counts import Counts
+from fstlm.lm.counts.counts import Counts
 from fstlm.lm.smoothing.discounting import Estimate, event_counts, interpolated, split
 
 

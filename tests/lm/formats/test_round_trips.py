@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import fstlm
 from fstlm.lm.formats import FORMATS
-from fstlm.lm.training import ESTIMATORS
+from fstlm.lm.smoothing.estimators import ESTIMATORS
 from tests.lm.formats.samples import (
     TRIGRAM,
     arpa_text,

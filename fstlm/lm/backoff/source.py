@@ -7,7 +7,7 @@ import numpy as np
 
 from fstlm.fst.source import implements_step
 from fstlm.jit import Array, frozen, inline, kernel
-from fstlm.lm.table import Table, backoff_at, first_child, logp_at, unpack, word_at
+from fstlm.lm.trie.table import Table, backoff_at, first_child, logp_at, unpack, word_at
 from fstlm.store import expect
 from fstlm.text.vocabulary import BOS, EOS
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from fstlm.fst.source import Source
 from fstlm.jit import Array
+from fstlm.lm.backoff.source import LN10
+from fstlm.lm.backoff.sums import mapped_terms, sum_source
 from fstlm.lm.model import LanguageModel
-from fstlm.lm.sources import mapped_terms, sum_source
-from fstlm.lm.stepping import LN10
 from fstlm.store import Part, expect
 from fstlm.text.tokenizers import Tokenizer, tokenizer_from_part
 from fstlm.text.vocabulary import BOS, UNK, Vocabulary
@@ -27,7 +27,7 @@ class Member(NamedTuple):
     """log10 of each word's share of that number's probability, as float32."""
 
     @classmethod
-    def of(cls, model: LanguageModel, vocabulary: Vocabulary) -> "Member":
+    def of(cls, model: LanguageModel, vocabulary: Vocabulary) -> Member:
         numbers = model.vocabulary.numbers(vocabulary)
         lacking = numbers == UNK
         return cls(model, numbers, lacking * np.float32(-math.log10(np.count_nonzero(lacking))))
@@ -89,7 +89,7 @@ class Mixture(LanguageModel):
         return Part("mixture", self.provenance, parts=parts)
 
     @classmethod
-    def from_part(cls, part: Part, read_model: Callable[[Part], LanguageModel]) -> "Mixture":
+    def from_part(cls, part: Part, read_model: Callable[[Part], LanguageModel]) -> Mixture:
         weights = list(map(float, part.settings["weights"]))
         expect(min(weights) >= 0 and math.isclose(sum(weights), 1), "bad weights")
         models = [read_model(part.parts[str(index)]) for index in range(len(weights))]

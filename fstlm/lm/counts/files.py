@@ -11,8 +11,8 @@ from fstlm.errors import FstlmError
 from fstlm.files import Block, StrPath, describe, read_blocks, write_compressed
 from fstlm.jit import Array, frozen, kernel
 from fstlm.lm.formats.arpa_writer import put_word
-from fstlm.lm.ngrams import Ngrams, word_array
-from fstlm.lm.tries import context_counts, joint_vocabulary
+from fstlm.lm.trie.ngrams import Ngrams, word_array
+from fstlm.lm.trie.operations import context_counts, joint_vocabulary
 from fstlm.parallel import ordered_map, slices
 from fstlm.store import Part, expect
 from fstlm.text.corpus import tokenize

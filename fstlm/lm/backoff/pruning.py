@@ -9,14 +9,14 @@ import numpy as np
 from fstlm import limits, workspace
 from fstlm.errors import FstlmError
 from fstlm.jit import Array, frozen, kernel, prefetch
-from fstlm.lm.backoff import BackoffModel
-from fstlm.lm.counts import Counts, cutoffs_by_order
+from fstlm.lm.backoff.model import BackoffModel
+from fstlm.lm.backoff.normalization import Masses, masses, normalize, power
+from fstlm.lm.backoff.source import LN10
+from fstlm.lm.counts.counts import Counts, cutoffs_by_order
 from fstlm.lm.model import LanguageModel
-from fstlm.lm.ngrams import for_contexts, gathered
-from fstlm.lm.normalizing import Masses, masses, normalize, power
-from fstlm.lm.stepping import LN10
-from fstlm.lm.table import Columns
-from fstlm.lm.tries import subset
+from fstlm.lm.trie.ngrams import for_contexts, gathered
+from fstlm.lm.trie.operations import subset
+from fstlm.lm.trie.table import Columns
 from fstlm.text.vocabulary import BOS, EOS
 
 _STEPS = 8

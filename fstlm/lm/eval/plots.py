@@ -9,7 +9,7 @@ from typing import Any
 from fstlm.errors import FstlmError, check_choice, require_extra
 from fstlm.files import StrPath, write_atomic
 from fstlm.jit import Array
-from fstlm.lm.comparing import Comparison, Result
+from fstlm.lm.eval.comparison import Comparison, Result
 
 FORMATS = (".png", ".svg", ".pdf")
 

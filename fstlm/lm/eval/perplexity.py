@@ -34,7 +34,7 @@ class Totals(NamedTuple):
     oov: int
 
     @classmethod
-    def of(cls, block: str, tokenizer: Tokenizer, tokens: Array, logp: Array) -> "Totals":
+    def of(cls, block: str, tokenizer: Tokenizer, tokens: Array, logp: Array) -> Totals:
         """From some lines, their tokens' numbers, and the scores of those."""
         unknown, markers = tokens == UNK, int(np.count_nonzero(tokens == BOS))
         if tokenizer.word_mark:

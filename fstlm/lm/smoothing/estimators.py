@@ -7,11 +7,11 @@ from typing import Any
 
 from fstlm import workspace
 from fstlm.errors import FstlmError, check_choice, warn
-from fstlm.lm.backoff import BackoffModel
-from fstlm.lm.counting_text import count
-from fstlm.lm.counts import Counts, cutoffs_by_order
+from fstlm.lm.backoff.model import BackoffModel
+from fstlm.lm.backoff.pruning import prune
+from fstlm.lm.counts.corpus import count
+from fstlm.lm.counts.counts import Counts, cutoffs_by_order
 from fstlm.lm.model import read_tokens
-from fstlm.lm.pruning import prune
 from fstlm.lm.smoothing.absolute import absolute
 from fstlm.lm.smoothing.add_alpha import add_alpha
 from fstlm.lm.smoothing.discounting import Estimate

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fstlm import limits, workspace
-from fstlm.lm.counts import Counts, summed
+from fstlm.lm.counts.counts import Counts, summed
 from fstlm.parallel import ordered_map
 from fstlm.text.corpus import (
     Corpus,

@@ -10,8 +10,8 @@ import numpy as np
 
 from fstlm import limits, progress, workspace
 from fstlm.jit import Array, frozen, i64, kernel, prefetch, u64
-from fstlm.lm.ngrams import Ngrams, word_array
-from fstlm.lm.sorted_runs import LOW_HALF, sort_run
+from fstlm.lm.trie.ngrams import Ngrams, word_array
+from fstlm.lm.trie.sorted_runs import LOW_HALF, sort_run
 from fstlm.parallel import cores, ordered_map, slices
 from fstlm.text.vocabulary import EOS, count_numbers
 

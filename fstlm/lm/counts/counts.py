@@ -12,11 +12,11 @@ from fstlm import limits, store
 from fstlm.errors import FstlmError
 from fstlm.files import STANDARD_INPUT, StrPath, suffix
 from fstlm.jit import Array
-from fstlm.lm.count_files import counts_from_part, counts_to_part, read_counts, write_counts
-from fstlm.lm.counting import count_tokens
+from fstlm.lm.counts.files import counts_from_part, counts_to_part, read_counts, write_counts
+from fstlm.lm.counts.stream import count_tokens
 from fstlm.lm.formats import is_foreign
-from fstlm.lm.ngrams import Ngrams, gathered
-from fstlm.lm.tries import joint_vocabulary, subset, union
+from fstlm.lm.trie.ngrams import Ngrams, gathered
+from fstlm.lm.trie.operations import joint_vocabulary, subset, union
 from fstlm.parallel import slices
 from fstlm.store import Part, expect
 from fstlm.text.corpus import Corpus
@@ -56,7 +56,7 @@ class Counts:
         return int(self.values[0][0]) - 2 * self.sentences
 
     @classmethod
-    def of(cls, corpus: Corpus, order: int) -> "Counts":
+    def of(cls, corpus: Corpus, order: int) -> Counts:
         ngrams, values = count_tokens(corpus.tokens, len(corpus.vocabulary), order)
         return cls(corpus.vocabulary, corpus.tokenizer, ngrams, values, _spare(corpus.tokens))
 
@@ -71,7 +71,7 @@ class Counts:
         at = self.ngrams.locate(numbers[:, None])[0] if numbers.min() >= 0 else -1
         return int(self.values[len(tokens)][at]) if at >= 0 else 0
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         if (self.order, self.tokenizer.name) != (other.order, other.tokenizer.name):
             raise FstlmError(
                 f"cannot add counts of order {self.order} ({self.tokenizer.name} tokens) and of "
@@ -82,12 +82,12 @@ class Counts:
             [self, other], joint_vocabulary(vocabularies, [self.values[1], other.values[1]])
         )
 
-    def truncated(self, order: int) -> "Counts":
+    def truncated(self, order: int) -> Counts:
         """The counts up to an order."""
         limits.check_count(f"with counts of order {self.order}, the order", order, 1, self.order)
         return replace(self, ngrams=self.ngrams.truncated(order), values=self.values[: order + 1])
 
-    def restricted(self, vocabulary: Iterable[str] | None = None, min_count: int = 1) -> "Counts":
+    def restricted(self, vocabulary: Iterable[str] | None = None, min_count: int = 1) -> Counts:
         """The counts with other words as `<unk>`. The arguments are those of `train`."""
         if vocabulary is not None:
             return summed([self], Vocabulary(unicodedata.normalize("NFC", w) for w in vocabulary))
@@ -95,7 +95,7 @@ class Counts:
             return self
         return summed([self], self.vocabulary.select(np.flatnonzero(self.values[1] >= min_count)))
 
-    def cut(self, cutoffs: Sequence[int]) -> "Counts":
+    def cut(self, cutoffs: Sequence[int]) -> Counts:
         """Without the rare n-grams, unless one that stays starts or ends with them.
 
         Discounts are estimated from rare n-grams, so `train`'s own `cutoffs`, which apply after
@@ -128,7 +128,7 @@ class Counts:
         return Part("counts", arrays={"spare": self.spare}, parts=parts)
 
     @classmethod
-    def from_part(cls, part: Part) -> "Counts":
+    def from_part(cls, part: Part) -> Counts:
         vocabulary = Vocabulary.from_part(part.parts["vocabulary"])
         ngrams, values = counts_from_part(part.parts["ngrams"], len(vocabulary))
         spare = part.array("spare", np.int32)
@@ -141,7 +141,7 @@ class Counts:
     @classmethod
     def load(
         cls, path: StrPath, *, tokens: str | Tokenizer = "whitespace", encoding: str = "utf-8"
-    ) -> "Counts":
+    ) -> Counts:
         """Read what `save` writes. `tokens` is for a text file, which cannot record its own."""
         if Path(path) == Path(STANDARD_INPUT) or not store.is_model_file(path):
             vocabulary, ngrams, values = read_counts(path, encoding)

@@ -13,13 +13,13 @@ import numpy as np
 from fstlm import progress
 from fstlm.errors import FstlmError, warn
 from fstlm.jit import Array, frozen, kernel, prefetch
-from fstlm.lm.backoff import BackoffModel
-from fstlm.lm.mixture import Member, Mixture
+from fstlm.lm.backoff.model import BackoffModel
+from fstlm.lm.backoff.normalization import normalize, power
+from fstlm.lm.mixture.model import Member, Mixture
 from fstlm.lm.model import LanguageModel, read_tokens
-from fstlm.lm.ngrams import Ngrams
-from fstlm.lm.normalizing import normalize, power
-from fstlm.lm.table import Columns
-from fstlm.lm.tries import joint_vocabulary, union
+from fstlm.lm.trie.ngrams import Ngrams
+from fstlm.lm.trie.operations import joint_vocabulary, union
+from fstlm.lm.trie.table import Columns
 from fstlm.parallel import for_slices
 from fstlm.text.corpus import Text
 from fstlm.text.tokenizers import Tokenizer

@@ -8,9 +8,9 @@ import numpy as np
 
 from fstlm import limits, progress
 from fstlm.errors import FstlmError
-from fstlm.lm.counts import Counts
+from fstlm.lm.counts.counts import Counts
 from fstlm.lm.model import LanguageModel
-from fstlm.lm.training import ESTIMATORS, check_options, estimate, options_of
+from fstlm.lm.smoothing.estimators import ESTIMATORS, check_options, estimate, options_of
 from fstlm.text.corpus import Corpus, Text, read_corpus, text_blocks
 from fstlm.text.tokenizers import Tokenizer, get_tokenizer
 from fstlm.text.vocabulary import EOS

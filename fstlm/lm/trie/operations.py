@@ -7,7 +7,7 @@ import numpy as np
 
 from fstlm import workspace
 from fstlm.jit import Array, frozen, kernel
-from fstlm.lm.ngrams import Ngrams, for_contexts, gathered, word_array
+from fstlm.lm.trie.ngrams import Ngrams, for_contexts, gathered, word_array
 from fstlm.text.vocabulary import BOS, Vocabulary
 
 

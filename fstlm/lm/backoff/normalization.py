@@ -14,11 +14,11 @@ import numpy as np
 
 from fstlm import workspace
 from fstlm.jit import Array, frozen, inline, kernel, prefetch
-from fstlm.lm.backoff import BackoffModel
+from fstlm.lm.backoff.model import BackoffModel
+from fstlm.lm.backoff.source import LN10
 from fstlm.lm.model import LanguageModel
-from fstlm.lm.ngrams import for_contexts, gathered
-from fstlm.lm.stepping import LN10
-from fstlm.lm.table import Columns
+from fstlm.lm.trie.ngrams import for_contexts, gathered
+from fstlm.lm.trie.table import Columns
 
 TOLERANCE = 1e-3
 """How far from 1 a context of a normalised model may sum. ARPA files often have four decimals."""

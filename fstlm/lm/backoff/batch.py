@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from fstlm.jit import Array, inline, kernel, prefetch, scratch
-from fstlm.lm.sorted_runs import BATCH, search_runs
-from fstlm.lm.table import Table, backoff_at, entry_stride, first_child, logp_at, word_mask
+from fstlm.lm.trie.sorted_runs import BATCH, search_runs
+from fstlm.lm.trie.table import Table, backoff_at, entry_stride, first_child, logp_at, word_mask
 from fstlm.text.scanning import NEWLINE
 from fstlm.text.vocabulary import BOS, END_OF_LINE, EOS, UNK, look_up_into
 

@@ -17,8 +17,8 @@ import numpy as np
 
 from fstlm import limits, workspace
 from fstlm.jit import Array, as_float, frozen, i64, inline, kernel, load64, store64, u64
-from fstlm.lm.ngrams import Ngrams, word_array
-from fstlm.lm.sorted_runs import LOW_HALF
+from fstlm.lm.trie.ngrams import Ngrams, word_array
+from fstlm.lm.trie.sorted_runs import LOW_HALF
 from fstlm.parallel import for_slices
 from fstlm.store import Part, expect
 

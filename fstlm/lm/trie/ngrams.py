@@ -8,7 +8,7 @@ import numpy as np
 from fstlm import limits, workspace
 from fstlm.errors import FstlmError
 from fstlm.jit import Array, frozen, i64, kernel, prefetch, scratch
-from fstlm.lm.sorted_runs import BATCH, LOW_HALF, search_runs, sort_run
+from fstlm.lm.trie.sorted_runs import BATCH, LOW_HALF, search_runs, sort_run
 from fstlm.parallel import for_slices, ordered_map
 
 _NGRAMS_A_JOB = 1 << 18
@@ -137,7 +137,7 @@ class Ngrams:
         """The number of n-grams of each order, from order 0."""
         return [len(words) for words in self.words]
 
-    def truncated(self, order: int) -> "Ngrams":
+    def truncated(self, order: int) -> Ngrams:
         """The orders up to this one. Arrays are shared."""
         lower = Ngrams(self.sizes[1])
         lower.words, lower.first = self.words[: order + 1], self.first[:order]
@@ -227,7 +227,7 @@ class Ngrams:
         return np.stack(columns[::-1])
 
     @classmethod
-    def closure(cls, vocabulary_size: int, listed: Sequence[Array]) -> tuple["Ngrams", list[Array]]:
+    def closure(cls, vocabulary_size: int, listed: Sequence[Array]) -> tuple[Ngrams, list[Array]]:
         """The given n-grams with every prefix and suffix of them.
 
         Args:

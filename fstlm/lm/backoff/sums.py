@@ -8,7 +8,7 @@ import numpy as np
 from fstlm.errors import FstlmError
 from fstlm.fst.source import Source, implements_step
 from fstlm.jit import Array, frozen, i64
-from fstlm.lm.stepping import LN10, BackoffSource, advance
+from fstlm.lm.backoff.source import LN10, BackoffSource, advance
 
 _STATE_BITS = 63
 

@@ -22,7 +22,7 @@ _END = -1
 """The tag of a lattice arc that stands for a final weight."""
 
 
-def _words(labels: Array, table: "pynini.SymbolTable | None", vocabulary: Vocabulary) -> Array:
+def _words(labels: Array, table: pynini.SymbolTable | None, vocabulary: Vocabulary) -> Array:
     """The word number of each label. Epsilon and the sentence markers do not move the model."""
     used, places = np.unique(labels, return_inverse=True)
     if table is None:
@@ -64,7 +64,7 @@ def _machine_of(product: Product, arcs: Array) -> Machine:
     )
 
 
-def rescore(source: Source, vocabulary: Vocabulary, lattice: "pynini.Fst") -> "pynini.Fst":
+def rescore(source: Source, vocabulary: Vocabulary, lattice: pynini.Fst) -> pynini.Fst:
     """Add -ln P(words), `</s>` included, to the cost of every path of an acyclic lattice.
 
     The words are the output labels. They are named by the lattice's output symbols (an acceptor's

@@ -11,15 +11,15 @@ from fstlm.errors import FstlmError
 from fstlm.files import StrPath
 from fstlm.fst import bridge
 from fstlm.jit import Array, bound, frozen, kernel
+from fstlm.lm.backoff.batch import SHORT_SENTENCE, score_sentence, score_stream
+from fstlm.lm.backoff.sampler import Sampler, draw_from, make_sampler
+from fstlm.lm.backoff.source import LN10, BackoffSource, advance_once, backoff_source, child
 from fstlm.lm.formats import LABELLED_FORMATS, format_of
 from fstlm.lm.formats.acceptor import acceptor, expanded
 from fstlm.lm.formats.arpa_writer import write_arpa
 from fstlm.lm.formats.fst_writer import own_labels, own_symbols, write_fst
 from fstlm.lm.model import LanguageModel
-from fstlm.lm.sampling import Sampler, draw_from, make_sampler
-from fstlm.lm.scoring import SHORT_SENTENCE, score_sentence, score_stream
-from fstlm.lm.stepping import LN10, BackoffSource, advance_once, backoff_source, child
-from fstlm.lm.table import (
+from fstlm.lm.trie.table import (
     Columns,
     Table,
     backoff_at,
@@ -145,14 +145,14 @@ class BackoffModel(LanguageModel):
             state = source.start if word == BOS else advance_once(source, state, word)[1]
         return draw_from(self._sampler, state, n, most, int(random.integers(1 << 62)))
 
-    def quantize(self, bits: int = 8) -> "BackoffModel":
+    def quantize(self, bits: int = 8) -> BackoffModel:
         """A smaller model, whose probabilities and back-offs take 8 or 16 bits each."""
         if bits not in (8, 16):
             raise FstlmError(f"values are quantised to 8 or 16 bits, not {bits}")
         provenance = {**self.provenance, "quantized_bits": bits}
         return BackoffModel(self.vocabulary, self.tokenizer, provenance, pack(self.columns, bits))
 
-    def to_fst(self, *, expand: bool = False) -> "pynini.Fst":
+    def to_fst(self, *, expand: bool = False) -> pynini.Fst:
         """G in OpenGrm's layout: an acceptor with weights -ln p and embedded symbols.
 
         Back-off arcs have label 0. OpenGrm, `fstlm.load` and `rescore` follow one only when a word
@@ -211,7 +211,7 @@ class BackoffModel(LanguageModel):
         return Part("backoff", self.provenance, parts=parts)
 
     @classmethod
-    def from_part(cls, part: Part) -> "BackoffModel":
+    def from_part(cls, part: Part) -> BackoffModel:
         vocabulary = Vocabulary.from_part(part.parts["vocabulary"])
         table = table_from_part(part.parts["table"], len(vocabulary))
         return cls(vocabulary, tokenizer_from_part(part.parts["tokenizer"]), part.settings, table)

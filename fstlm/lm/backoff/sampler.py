@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fstlm.jit import Array, frozen, inline, kernel, scramble
-from fstlm.lm.stepping import LN10, BackoffSource, advance, child
-from fstlm.lm.table import backoff_at, first_child, logp_at, word_at
+from fstlm.lm.backoff.source import LN10, BackoffSource, advance, child
+from fstlm.lm.trie.table import backoff_at, first_child, logp_at, word_at
 from fstlm.text.vocabulary import BOS, EOS
 
 _TRIES = 1000

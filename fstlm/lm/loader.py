@@ -7,12 +7,12 @@ from fstlm import store
 from fstlm.errors import FstlmError
 from fstlm.files import StrPath, open_binary, text_codec
 from fstlm.fst import binary
-from fstlm.lm.backoff import BackoffModel
+from fstlm.lm.backoff.model import BackoffModel
 from fstlm.lm.classes.model import ClassModel
 from fstlm.lm.formats.arpa_reader import read_arpa
 from fstlm.lm.formats.att_reader import looks_like_att, read_att
 from fstlm.lm.formats.fst_reader import read_model
-from fstlm.lm.mixture import Mixture
+from fstlm.lm.mixture.model import Mixture
 from fstlm.lm.model import LanguageModel
 from fstlm.lm.neural.model import NeuralModel
 from fstlm.store import Part

@@ -6,12 +6,12 @@ import numpy as np
 
 from fstlm import limits, progress
 from fstlm.jit import Array
-from fstlm.lm.backoff import BackoffModel
-from fstlm.lm.counts import Counts
-from fstlm.lm.mixing import merge
-from fstlm.lm.mixture import Mixture
+from fstlm.lm.backoff.model import BackoffModel
+from fstlm.lm.counts.counts import Counts
+from fstlm.lm.mixture.interpolation import merge
+from fstlm.lm.mixture.model import Mixture
 from fstlm.lm.model import LanguageModel
-from fstlm.lm.training import estimate
+from fstlm.lm.smoothing.estimators import estimate
 from fstlm.text.corpus import Corpus
 from fstlm.text.vocabulary import BOS, EOS
 

@@ -1,0 +1,1 @@
+"""Counting n-grams, and files of counts."""
