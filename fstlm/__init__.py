@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from fstlm.lm.counts.counts import Counts as Counts
     from fstlm.lm.eval.comparison import compare as compare
     from fstlm.lm.eval.plots import plot_comparison as plot_comparison
-    from fstlm.lm.loader import load as load
     from fstlm.lm.mixture.distillation import distil as distil
     from fstlm.lm.mixture.interpolation import mix as mix
     from fstlm.lm.mixture.model import Mixture as Mixture
@@ -42,6 +41,8 @@ if TYPE_CHECKING:
     from fstlm.spelling.second_pass import SecondPass as SecondPass
     from fstlm.spelling.weights import Weights as Weights
     from fstlm.text.subwords import learn_subwords as learn_subwords
+    from fstlm.transduction.loader import load as load
+    from fstlm.transduction.transducer import Transducer as Transducer
 
 _MODULES = {
     "BackoffModel": "lm.backoff.model",
@@ -58,6 +59,7 @@ _MODULES = {
     "Mixture": "lm.mixture.model",
     "NeuralModel": "lm.neural.model",
     "SecondPass": "spelling.second_pass",
+    "Transducer": "transduction.transducer",
     "Weights": "spelling.weights",
     "best_paths": "decode.decoder",
     "build": "spelling.building",
@@ -70,7 +72,7 @@ _MODULES = {
     "estimate": "lm.smoothing.estimators",
     "evaluate": "spelling.evaluation",
     "learn_subwords": "text.subwords",
-    "load": "lm.loader",
+    "load": "transduction.loader",
     "mix": "lm.mixture.interpolation",
     "plot_comparison": "lm.eval.plots",
     "prune": "lm.backoff.pruning",

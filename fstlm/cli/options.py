@@ -59,8 +59,10 @@ def cluster(address: str | None) -> Iterator[Any]:
 
 def load_model(path: Path, tokens: str | None = None) -> fstlm.LanguageModel:
     """Read as UTF-8. `--encoding` is the text's, and would garble the ARPA files that we write."""
+    from fstlm.lm.loader import load
+
     try:
-        return fstlm.load(path, tokens=tokens)
+        return load(path, tokens=tokens)
     except EncodingError as error:
         raise FstlmError(f"{error} to fstlm convert, and use the model that it writes") from error
 

@@ -1,0 +1,53 @@
+"""Training pairs, from a file of `a TAB b` lines or from Python."""
+
+import os
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from fstlm.errors import FstlmError, warn
+from fstlm.files import StrPath, describe
+from fstlm.text.tables import read_table
+
+type Examples = StrPath | Iterable[tuple[str | Sequence[str], str | Sequence[str]]]
+"""A file of pairs, or the pairs. A side is a string, or tokens that are joined by spaces."""
+
+
+def read_examples(
+    examples: Examples, sides: tuple[str, str], encoding: str = "utf-8"
+) -> list[tuple[str, str]]:
+    """The pairs, stripped and with their accents composed.
+
+    Those with an empty side are skipped, with a warning that counts them. A line without a tab is
+    an error.
+
+    Args:
+        sides: The columns' names, such as ("source", "target"). A header may swap them.
+    """
+    if isinstance(examples, str | os.PathLike):
+        origin = describe(examples)
+        header, rows = read_table(
+            examples, " TAB ".join(sides), range(2, 3), headings=sides, encoding=encoding
+        )
+        step = -1 if header == [*reversed(sides)] else 1
+        placed = [(place, *cells[::step]) for place, cells in rows]
+    else:
+        origin = "the list"
+        placed = [(f"pair {n}", *_sides(n, pair)) for n, pair in enumerate(examples, 1)]
+    kept = [(a, b) for _, a, b in placed if a and b]
+    if not kept:
+        raise FstlmError(f"{origin} has no pairs; give lines of {' TAB '.join(sides)}")
+    if empty := [place for place, a, b in placed if not (a and b)]:
+        warn(f"{empty[0]}: one side is empty; {len(empty):,} such pair(s) were skipped")
+    return kept
+
+
+def _sides(number: int, pair: Iterable[str | Sequence[str]]) -> list[str]:
+    try:
+        sides = [side if isinstance(side, str) else " ".join(side) for side in pair]
+    except TypeError:
+        sides = []
+    if isinstance(pair, str) or len(sides) != 2:
+        raise FstlmError(
+            f"pair {number} is {pair!r:.60}; give two sides, each a string or a list of strings"
+        )
+    return [unicodedata.normalize("NFC", side).strip() for side in sides]
