@@ -1,113 +1,220 @@
-"""Aligning intended with typed strings, under edit probabilities that EM re-estimates.
+"""Many-to-many alignment of pairs of strings, by expectation maximisation.
 
-Each intended symbol is typed as a chunk of up to `longest` letters, perhaps none, and single
-letters may be inserted between chunks.
+An alignment cuts both sides of a pair into chunks, and matches them in order: `t:T h: o:AO x:K S`.
+Each matched pair of chunks is a *unit*, and an alignment's probability is the product of its
+units' (Ristad and Yianilos, 1998; Jiampojamarn et al., 2007). Nothing is assumed of the symbols,
+except that at first a symbol is most likely to stand for itself.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from fstlm.fst.labels import labels_of
-from fstlm.jit import Array, i64, inline, kernel
+from fstlm import progress
+from fstlm.fst.labels import Symbols, labels_of, symbol_of
+from fstlm.jit import Array, i64, inline, kernel, scramble
+from fstlm.parallel import slices
 
-_ROUNDS = 4
+type Unit = tuple[tuple[str, ...], tuple[str, ...]]
+"""A chunk of each side. One of them may be empty."""
+
+_EDIT = 0.03
+"""The prior weight of a unit that is no copy, for each symbol of its longer chunk."""
+
+_BAND = 10
+"""How far an alignment may stray from the diagonal, besides the difference in length."""
+
+_PAIRS_A_CALL = 512
+_FULL = -1
+
+_EDGE = np.dtype([("weight", "f8"), ("before", "i4"), ("after", "i4"), ("slot", "i8")])
+_SLOT = np.dtype([("key", "i8"), ("weight", "f8"), ("count", "f8"), ("prior", "f8")])
+
+
+class Alignment(NamedTuple):
+    """The likeliest alignment of each pair."""
+
+    units: list[Unit]
+    numbers: Array
+    """The pairs' units end to end, as indices into `units`."""
+    starts: Array
+    """Pair i has the numbers from `starts[i]` to `starts[i + 1]`: none if it has no alignment."""
+
+    def of_each_pair(self) -> Iterator[list[int]]:
+        numbers = self.numbers.tolist()
+        return (numbers[start:stop] for start, stop in pairwise(self.starts.tolist()))
 
 
 class _Pairs(NamedTuple):
-    symbols: Array
-    """The intended strings end to end, as rows of the table. Row 0 is for insertions."""
-    symbol_starts: Array
     chunks: Array
-    """`chunks[j, n]` is the table's column for the n typed letters that end before letter j."""
-    chunk_starts: Array
+    """`chunks[p, n]` numbers the chunk of n symbols that ends before place p. The empty one is 0.
+    A string of n symbols has n + 1 places."""
+    starts: Array
+    """The first place of each string. Pair i has strings 2i and 2i + 1."""
     weights: Array
+    shapes: Array
+    """A row for each pair of chunk sizes that a unit may have."""
+    priors: Array
+    """For each shape."""
+
+
+class _Work(NamedTuple):
+    table: Array
+    """A hash table of _SLOT. A key is a unit's two chunk numbers, and 0 is no key."""
+    filled: Array
+    edges: Array
+    """Of dtype _EDGE: the ways between the cells of one pair's grid, in topological order."""
+    forward: Array
+    backward: Array
+    scales: Array
+    """What an edge that crosses n rows is multiplied by, so that long pairs do not underflow."""
 
 
 @inline
-def _way(pairs: _Pairs, pair: int, i: int, j: int, move: int) -> tuple[int, int, int, int]:
-    """A way into cell (i, j): the cell it leaves, and its row and column. Move -1 inserts."""
-    size = abs(move)
-    row = pairs.symbols[pairs.symbol_starts[pair] + i - 1] if move >= 0 and i else 0
-    return i - (move >= 0), j - size, row, pairs.chunks[pairs.chunk_starts[pair] + j, size]
+def _slot_of(work: _Work, first: int, second: int, prior: float) -> int:
+    """Where a unit is in the table. A new one is added."""
+    key, mask = first << 32 | second, len(work.table) - 1
+    slot = scramble(key) & mask
+    while work.table[slot].key != key:
+        new = work.table[slot]
+        if new.key == 0:
+            new.key = key
+            new.weight = new.prior = 1.0 if first == second else prior
+            work.filled[0] += 1
+        else:
+            slot = (slot + 1) & mask
+    return slot
+
+
+@inline
+def _forward(pairs: _Pairs, pair: int, work: _Work, best_only: bool) -> tuple[int, int]:
+    """Sum, or maximise, over the ways to each cell. Returns the last cell and the count of edges.
+
+    Cell (i, j) has read i symbols of the first side and j of the second.
+    """
+    first, second = pairs.starts[2 * pair], pairs.starts[2 * pair + 1]
+    rows, columns = second - first - 1, pairs.starts[2 * pair + 2] - second - 1
+    below, above = _BAND + max(rows - columns, 0), _BAND + max(columns - rows, 0)
+    forward, scales, count, highest = work.forward, work.scales, 0, 1.0
+    for i in range(rows + 1):
+        for crossed in range(len(scales) - 1, 0, -1):
+            scales[crossed] = scales[crossed - 1] / highest
+        highest = 1e-30
+        for j in range(max(i - below, 0), min(i + above, columns) + 1):
+            after, total = i * (columns + 1) + j, 0.0 if i + j else 1.0
+            for shape in range(len(pairs.shapes)):
+                m, n = pairs.shapes[shape, 0], pairs.shapes[shape, 1]
+                if m > i or n > j or not -below <= (j - n) - (i - m) <= above:
+                    continue
+                if 2 * work.filled[0] > len(work.table):
+                    return 0, _FULL
+                a, b = i64(pairs.chunks[first + i, m]), i64(pairs.chunks[second + j, n])
+                edge, slot = work.edges[count], _slot_of(work, a, b, pairs.priors[shape])
+                edge.before, edge.after, edge.slot = after - m * (columns + 1) - n, after, slot
+                edge.weight, count = work.table[slot].weight * scales[m], count + 1
+                through = forward[edge.before] * edge.weight
+                total = max(total, through) if best_only else total + through
+            forward[after], work.backward[after], highest = total, 0.0, max(highest, total)
+    return rows * (columns + 1) + columns, count
 
 
 @kernel
-def _align(pairs: _Pairs, table: Array, grids: Array, counts: Array, moves: Array) -> None:
-    """Add each edit's expected count to `counts`, and write the best moves, last first."""
-    forward, backward, best, best_move = grids[0], grids[1], grids[2], grids[3]
-    written = 0
-    for pair in range(len(pairs.weights)):
-        rows = pairs.symbol_starts[pair + 1] - pairs.symbol_starts[pair]
-        columns = pairs.chunk_starts[pair + 1] - pairs.chunk_starts[pair] - 1
-        for i in range(rows + 1):
-            for j in range(columns + 1):
-                forward[i, j] = best[i, j] = i + j == 0
-                backward[i, j], best_move[i, j] = 0.0, -1 if j else 0
-                for move in range(-1, pairs.chunks.shape[1]):
-                    a, b, row, column = _way(pairs, pair, i, j, move)
-                    if a >= 0 and b >= 0:
-                        forward[i, j] += forward[a, b] * table[row, column]
-                        if best[a, b] * table[row, column] > best[i, j] * (1 + 1e-9):
-                            best[i, j], best_move[i, j] = best[a, b] * table[row, column], move
-        backward[rows, columns] = pairs.weights[pair] / max(forward[rows, columns], 1e-300)
-        for i in range(rows, -1, -1):
-            for j in range(columns, -1, -1):
-                for move in range(-1, pairs.chunks.shape[1]):
-                    a, b, row, column = _way(pairs, pair, i, j, move)
-                    if a >= 0 and b >= 0:
-                        backward[a, b] += backward[i, j] * table[row, column]
-                        counts[row, column] += forward[a, b] * table[row, column] * backward[i, j]
-        i, j = rows, columns
-        while i or j:
-            moves[written] = move = i64(best_move[i, j])
-            i, j, written = i - (move >= 0), j - abs(move), written + 1
+def _sweep(pairs: _Pairs, start: int, stop: int, work: _Work, best: Array) -> int:
+    """Add each unit's expected count to the table. Returns _FULL if the table is too small.
+
+    If `best` is not empty, write each pair's best slots into it instead, so that they end at the
+    pair's last place.
+    """
+    forward, backward = work.forward, work.backward
+    for pair in range(start, stop):
+        cell, count = _forward(pairs, pair, work, len(best) > 0)
+        if count == _FULL:
+            return _FULL
+        if forward[cell] < 1e-250:
+            continue
+        backward[cell], place = pairs.weights[pair] / forward[cell], pairs.starts[2 * pair + 2]
+        for index in range(count - 1, -1, -1):
+            edge = work.edges[index]
+            through = forward[edge.before] * edge.weight
+            if not len(best):
+                backward[edge.before] += backward[edge.after] * edge.weight
+                work.table[edge.slot].count += through * backward[edge.after]
+            elif edge.after == cell and through >= forward[cell] * (1 - 1e-9):
+                cell, place = i64(edge.before), place - 1
+                best[place] = edge.slot
+    return 0
 
 
-def _number_chunks(typed: Array, longest: int) -> tuple[Array, Array]:
-    """The chunks ending before each letter, and the size of each distinct one."""
-    chunks, sizes = np.zeros((len(typed), longest + 1), np.int32), [0]
+def _number_chunks(labels: Array, longest: int) -> tuple[Array, Array]:
+    """`_Pairs.chunks`, and for each chunk number a place that it ends before and its size."""
+    chunks, examples = np.zeros((len(labels), longest + 1), np.int32), [np.zeros((1, 2), np.int64)]
     for size in range(1, longest + 1):
-        keys = chunks[:, size - 1].astype(np.int64) << 21 | np.roll(typed, size)
+        keys = chunks[:, size - 1].astype(np.int64) << 32 | np.roll(labels, size)
         distinct, numbers = np.unique(keys, return_inverse=True)
-        chunks[:, size] = numbers + len(sizes)
-        sizes += [size] * len(distinct)
-    return chunks, np.array(sizes)
+        chunks[:, size] = numbers + sum(map(len, examples))
+        examples.append(np.full((len(distinct), 2), size))
+        examples[-1][numbers, 0] = np.arange(len(labels))
+    return chunks, np.concatenate(examples)
+
+
+def _work_for(pairs: _Pairs, slots: int) -> _Work:
+    rows, columns = np.diff(pairs.starts).reshape(-1, 2).T
+    width = np.minimum(columns, 2 * _BAND + 1 + abs(rows - columns))
+    edges = np.empty((rows * width).max() * len(pairs.shapes), _EDGE)
+    forward, backward = np.empty((2, (rows * columns).max()))
+    scales = np.ones(pairs.shapes[:, 0].max() + 1)
+    return _Work(np.zeros(slots, _SLOT), np.zeros(1, np.int64), edges, forward, backward, scales)
+
+
+def _sweep_all(pairs: _Pairs, work: _Work, best: Array) -> bool:
+    """Whether the table was large enough."""
+    batches = slices(len(pairs.weights), _PAIRS_A_CALL)
+    return all(_sweep(pairs, some.start, some.stop, work, best) != _FULL for some in batches)
 
 
 def align(
-    examples: Sequence[tuple[str, str, float]], longest: int
-) -> Iterator[list[tuple[str, str]]]:
-    """Yield each (typed, intended, weight) as a list of (intended, typed) pieces."""
-    typed = labels_of("".join(text + "\0" for text, _, _ in examples))
-    names, symbols = np.unique(labels_of("".join(e[1] for e in examples)), return_inverse=True)
-    chunks, sizes = _number_chunks(typed, longest)
-    lengths = np.array([(0, 0), *((len(e[1]), len(e[0]) + 1) for e in examples)])
-    starts, weights = np.cumsum(lengths.T, axis=1), np.array([e[2] for e in examples], np.float64)
-    pairs = _Pairs(symbols + 1, starts[0].copy(), chunks, starts[1].copy(), weights)
+    pairs: Sequence[tuple[Symbols, Symbols]],
+    shapes: Sequence[tuple[int, int]],
+    *,
+    weights: Sequence[float] | None = None,
+    rounds: int = 4,
+) -> Alignment:
+    """Learn which chunks stand for which, and align each pair. Its length is the caller's to limit.
 
-    # To begin with, a symbol is most likely typed as itself, if it can be, and else as one letter.
-    prior = np.tile(np.where(sizes, 0.03**sizes, 0.03), (len(names) + 1, 1))
-    letters = np.unique(typed)
-    copied = np.flatnonzero(np.isin(names, letters))
-    prior[copied + 1, 1 + np.searchsorted(letters, names[copied])] = 1
-    prior[0] *= 1 if len(copied) else 0.01
-    table, moves = prior, np.empty(lengths.sum(), np.int8)
-    grids = np.empty((4, *(lengths.max(axis=0) + 1)))
-    for _ in range(_ROUNDS * longest):
-        counts = prior.copy()
-        _align(pairs, table, grids, counts, moves)
-        totals = counts.sum(axis=1, keepdims=True)
-        totals[0] = totals.sum()
-        table = counts / totals
+    Args:
+        shapes: The sizes that a unit's two chunks may have. With (0, 1) and (1, 0) among them,
+            any pair can be aligned. Of alignments that tie, the one that ends in the later shape
+            wins.
+        weights: How much each pair counts, 1 on average.
+        rounds: Of expectation maximisation.
+    """
+    strings = list(chain.from_iterable(pairs))
+    starts = np.cumsum([0, *(len(string) + 1 for string in strings)])
+    labels = labels_of([symbol for string in strings for symbol in (*string, "\0")])
+    sizes = np.array(shapes, np.int64)
+    chunks, examples = _number_chunks(labels, sizes.max())
+    counted = np.ones(len(pairs)) if weights is None else np.array(weights, np.float64)
+    # A symbol that comes from nothing is the last resort.
+    priors = _EDIT ** sizes.max(axis=1) * np.where(sizes[:, 0], 1, _EDIT)
+    data = _Pairs(chunks, starts, counted, sizes, priors)
 
-    remaining = iter(moves.tolist())
-    for letters_typed, intended, _ in examples:
-        i, j, pieces = len(intended), len(letters_typed), []
-        while i or j:
-            move = next(remaining)
-            a, b = i - (move >= 0), j - abs(move)
-            pieces.append((intended[a:i], letters_typed[b:j]))
-            i, j = a, b
-        yield pieces[::-1]
+    best, work = np.full(len(labels), -1), _work_for(data, 1 << 12)
+    with progress.task("Aligning", rounds + 1) as advance:
+        while not _sweep_all(data, work, best[:0]):
+            work = _work_for(data, 4 * len(work.table))
+        for remaining in reversed(range(rounds)):
+            advance(1)
+            counts = work.table["count"] + work.table["prior"]
+            work.table["weight"], work.table["count"] = counts / counts.sum(), 0
+            _sweep_all(data, work, best[:0] if remaining else best)
+
+    def chunk(number: int) -> tuple[str, ...]:
+        place, size = examples[number]
+        return tuple(map(symbol_of, labels[place - size : place].tolist()))
+
+    places = np.flatnonzero(best >= 0)
+    keys, numbers = np.unique(work.table["key"][best[places]], return_inverse=True)
+    units = [(chunk(key >> 32), chunk(key & 0xFFFFFFFF)) for key in keys.tolist()]
+    return Alignment(units, numbers, np.searchsorted(places, starts[::2]))

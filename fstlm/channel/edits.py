@@ -6,6 +6,7 @@ import os
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from itertools import permutations
 
 import numpy as np
@@ -96,21 +97,34 @@ class EditModel(Channel):
 
     @classmethod
     def learn(
-        cls, pairs: Pairs, weights: Iterable[float] | None = None, *, encoding: str = "utf-8"
+        cls,
+        pairs: Pairs,
+        weights: Iterable[float] | None = None,
+        *,
+        ignore_case: bool = False,
+        encoding: str = "utf-8",
     ) -> EditModel:
         """Learn rules of up to three letters from misspellings (Brill and Moore, 2000).
 
         Args:
             pairs: (typed, intended), or a file of `typed TAB intended` lines. They may be words
-                or sentences. Case is ignored.
+                or sentences, and their capitals, digits and punctuation are symbols like any other.
             weights: How much each pair counts, 1 on average.
+            ignore_case: Learn from the pairs in lower case, which is how a corrector reads words.
         """
         listed = list_pairs(pairs, encoding)
+        for number, pair in enumerate(listed, 1):
+            if isinstance(pair, str) or [isinstance(side, str) for side in pair] != [True, True]:
+                raise FstlmError(
+                    f"pair {number} is {pair!r:.60}, and edits are learned from two strings; "
+                    "for other symbols, such as phonemes, use fstlm.train_pairs"
+                )
+        normalized = fold if ignore_case else partial(unicodedata.normalize, "NFC")
         counts = [1.0] * len(listed) if weights is None else weights
         mistakes = [
             (*words, count)
             for pair, count in zip(listed, counts, strict=True)
-            for words in _mistakes(*map(fold, pair))
+            for words in _mistakes(*map(normalized, pair))
         ]
         if not mistakes:
             raise FstlmError("no pair holds a mistake; give (typed, intended) pairs that differ")

@@ -7,7 +7,7 @@ for every window of a few aligned pieces that holds an edit. Word boundaries cou
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from fstlm import limits
 from fstlm.channel.alignment import align
@@ -35,7 +35,7 @@ def learn_rules(
     counts: dict[tuple[str, str], float] = defaultdict(float)
     sightings: dict[tuple[str, str], int] = defaultdict(int)
     words: dict[str, float] = defaultdict(float)
-    for (_, word, weight), aligned in zip(examples, align(examples, longest), strict=True):
+    for (_, word, weight), aligned in zip(examples, _aligned(examples, longest), strict=True):
         words[f" {word} "] += weight
         for rule in _windows(aligned, window):
             counts[rule] += weight
@@ -55,6 +55,20 @@ def learn_rules(
         if sightings[rule] >= enough and count > 0
     }
     return _without_redundant(costs)
+
+
+def _aligned(
+    examples: Sequence[tuple[str, str, float]], longest: int
+) -> Iterator[list[tuple[str, str]]]:
+    """Each example as (intended, typed) pieces: a symbol and its letters, or an inserted letter."""
+    alignment = align(
+        [(intended, typed) for typed, intended, _ in examples],
+        [*((1, size) for size in range(longest, -1, -1)), (0, 1)],
+        weights=[weight for _, _, weight in examples],
+        rounds=3 * longest,
+    )
+    pieces = [("".join(intended), "".join(typed)) for intended, typed in alignment.units]
+    return ([pieces[number] for number in numbers] for numbers in alignment.of_each_pair())
 
 
 def _windows(aligned: list[tuple[str, str]], window: int) -> set[tuple[str, str]]:

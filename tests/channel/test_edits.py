@@ -1,10 +1,8 @@
 import math
-import random
 
 import pytest
 
 from fstlm import EditModel, FstlmError
-from fstlm.channel.alignment import align
 from fstlm.channel.learning import learn_rules
 
 pynini = pytest.importorskip("pynini")
@@ -54,16 +52,22 @@ def test_the_uniform_model_in_another_alphabet(typed, expected):
 
 def test_pairs_may_be_sentences_in_any_case():
     words, sentences = [("Teh", "The")], [("I saw TEH cat", "I saw the cat")]
-    assert EditModel.learn(words).rules == EditModel.learn(sentences).rules != {}
+    rules = [EditModel.learn(pairs, ignore_case=True).rules for pairs in (words, sentences)]
+    assert rules[0] == rules[1] != {}
 
 
-def test_em_finds_which_letters_spell_a_symbol():
-    rng, spelling = random.Random(0), {"1": "sh", "2": "a", "3": "ough", "4": "t"}
-    said = ["".join(rng.choices("1234", k=rng.randint(1, 4))) for _ in range(200)]
-    examples = [("".join(map(spelling.get, word)), word, 1.0) for word in said]
-    assert {piece for pieces in align(examples, 4) for piece in pieces} == set(spelling.items())
+def test_rules_keep_case_and_digits():
+    rules = EditModel.learn([("Ihe", "the"), ("fi1m", "film")] * 9).rules
+    assert {("t", "I"), ("l", "1")} <= rules.keys()
+    assert not any("i" in typed for intended, typed in rules if "t" in intended)
+
+
+@pytest.mark.parametrize("pair", [("cat", ["K", "AE", "T"]), ("cat", None), "at", ("a", "b", "c")])
+def test_a_pair_that_is_not_two_strings_is_refused(pair):
+    with pytest.raises(FstlmError, match=r"pair 2 is .*train_pairs"):
+        EditModel.learn([("teh", "the"), pair])
 
 
 def test_pairs_without_a_mistake_are_refused():
     with pytest.raises(FstlmError, match="no pair holds a mistake"):
-        EditModel.learn([("same", "Same")])
+        EditModel.learn([("same", "same")])
