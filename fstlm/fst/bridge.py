@@ -1,5 +1,6 @@
 """To and from pynini, which is imported here and only when needed."""
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 from fstlm.errors import FstlmError, require
@@ -11,7 +12,10 @@ if TYPE_CHECKING:
 
 
 def import_pynini() -> Any:
-    return require("pynini", "get it with: conda install -c conda-forge pynini")
+    remedy = "get it with: conda install -c conda-forge pynini"
+    if sys.version_info >= (3, 15):
+        remedy = "it has no build for this Python yet, so use Python 3.14"
+    return require("pynini", remedy)
 
 
 def to_pynini(
