@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fstlm import channels as channels
+    from fstlm import kenlm as kenlm
     from fstlm.channel.edits import EditModel as EditModel
     from fstlm.decode.decoder import Decoder as Decoder
     from fstlm.decode.decoder import best_paths as best_paths
@@ -82,12 +83,12 @@ _MODULES = {
     "tune": "spelling.evaluation",
 }
 
-__all__ = [*_MODULES, "channels"]
+__all__ = [*_MODULES, "channels", "kenlm"]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "channels":
-        return importlib.import_module("fstlm.channels")
+    if name in ("channels", "kenlm"):
+        return importlib.import_module(f"fstlm.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'fstlm' has no attribute {name!r}")
     globals()[name] = getattr(importlib.import_module(f"fstlm.{_MODULES[name]}"), name)

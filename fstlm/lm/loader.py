@@ -15,6 +15,8 @@ from fstlm.lm.formats.fst_reader import read_model
 from fstlm.lm.mixture.model import Mixture
 from fstlm.lm.model import LanguageModel
 from fstlm.lm.neural.model import NeuralModel
+from fstlm.lm.probing import layout
+from fstlm.lm.probing.model import ProbingModel, read_probing
 from fstlm.store import Part
 from fstlm.text.tokenizers import Tokenizer, get_tokenizer
 
@@ -26,6 +28,8 @@ def model_from_part(part: Part) -> LanguageModel:
         return ClassModel.from_part(part)
     if part.kind == "neural":
         return NeuralModel.from_part(part)
+    if part.kind == "probing":
+        return ProbingModel.from_part(part)
     if part.kind == "mixture":
         return Mixture.from_part(part, model_from_part)
     if part.kind in ("corrector", "checkpoint"):
@@ -59,10 +63,11 @@ def load(
     symbols: StrPath | None = None,
     encoding: str = "utf-8",
 ) -> LanguageModel:
-    """Open a model file, ARPA, or G as OpenFst binary or AT&T text. Its contents say which it is.
+    """Open a model file, ARPA, a KenLM binary, or G as OpenFst binary or AT&T text.
 
-    A model file is memory-mapped, and the others may be compressed. From a corrector's file or a
-    checkpoint, this takes the language model. G may be in OpenGrm's layout or in Kaldi's.
+    Its contents say which it is. A model file or KenLM binary is memory-mapped, and all but the
+    model file may be compressed. From a corrector's file or a checkpoint, this takes the language
+    model. G may be in OpenGrm's layout or in Kaldi's.
 
     Args:
         tokens: The tokeniser. By default a model file's own, and `whitespace` for other formats.
@@ -72,6 +77,8 @@ def load(
         with store.opened(path) as part:
             return _mapped(part) if tokens is None else _retokenized(model_from_part(part), tokens)
     tokenizer, head = get_tokenizer(tokens or "whitespace"), _head(path)
+    if head.startswith(layout.MAGIC):
+        return read_probing(path, tokenizer, encoding)
     if head.startswith(binary.MAGIC):
         origin, (vocabulary, columns) = "OpenFst", read_model(path, binary.read(path), symbols)
     elif looks_like_att(head.decode(text_codec(encoding), "replace")):
