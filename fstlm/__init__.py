@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from fstlm.text.subwords import learn_subwords as learn_subwords
     from fstlm.transduction.loader import load as load
     from fstlm.transduction.transducer import Transducer as Transducer
+    from fstlm.transduction.translation.training import train_translation as train_translation
 
 _MODULES = {
     "BackoffModel": "lm.backoff.model",
@@ -80,6 +81,7 @@ _MODULES = {
     "train": "lm.smoothing.estimators",
     "train_classes": "lm.classes.training",
     "train_neural": "lm.neural.training",
+    "train_translation": "transduction.translation.training",
     "tune": "spelling.evaluation",
 }
 

@@ -19,6 +19,12 @@ LINE_CHARS = 2**28
 WORD_CHARS = 64
 """Longest word that is corrected or suggested. Longer ones are left as they are."""
 
+ALIGNED_WORDS = 100
+"""Most words on a side of a sentence pair. Longer pairs are skipped in training."""
+
+TRANSLATED_WORDS = 1000
+"""Most words in a line to translate."""
+
 NBEST = 10_000
 """Most paths or suggestions in one answer."""
 

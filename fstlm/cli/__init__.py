@@ -10,7 +10,16 @@ import sys
 
 import typer
 
-from fstlm.cli import building, converting, correcting, scoring, terminal, training, transducing
+from fstlm.cli import (
+    building,
+    converting,
+    correcting,
+    scoring,
+    terminal,
+    training,
+    transducing,
+    translating,
+)
 from fstlm.errors import FstlmError
 
 app = typer.Typer(
@@ -20,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _module in (correcting, building, training, transducing, scoring, converting):
+for _module in (correcting, building, training, transducing, translating, scoring, converting):
     app.add_typer(_module.app)
 
 

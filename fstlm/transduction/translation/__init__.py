@@ -1,0 +1,1 @@
+"""Phrase-based translation: input ∘ reordering ∘ phrase table ∘ G, and how each is learned."""
