@@ -15,8 +15,8 @@ from fstlm import limits, progress
 from fstlm.cli import options, reports, terminal
 from fstlm.errors import FstlmError
 from fstlm.files import STANDARD_INPUT, check_decoded, write_compressed
+from fstlm.markup.documents import documents, encoded, read_document, text_size
 from fstlm.parallel import cores, ordered_map
-from fstlm.spelling.documents import documents, encoded, read_document, text_size
 
 if TYPE_CHECKING:
     from fstlm.spelling.corrector import Checked, Corrector

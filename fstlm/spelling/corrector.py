@@ -1,6 +1,6 @@
 """The corrector for running text."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from importlib import resources
@@ -8,17 +8,18 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fstlm import limits, store
+from fstlm import limits, markup, store
 from fstlm.channel.channel import ChannelLike, as_channel
 from fstlm.channel.edits import EditModel, Pairs, list_pairs
 from fstlm.errors import FstlmError
 from fstlm.files import StrPath
 from fstlm.lm.model import LanguageModel
+from fstlm.markup import Passage, Replacement
+from fstlm.markup.documents import read_document
 from fstlm.parallel import on_cluster, ordered_map
 from fstlm.spelling import adapting, edits, exporting, readout, suggestions
-from fstlm.spelling.batches import batched, checked, stream_batches
-from fstlm.spelling.documents import read_document
-from fstlm.spelling.edits import Edit, Replacement
+from fstlm.spelling.batches import batched, checked
+from fstlm.spelling.edits import Edit
 from fstlm.spelling.from_model import speller_of_model
 from fstlm.spelling.lattices import Search, TextLattice
 from fstlm.spelling.personal import Personal
@@ -26,7 +27,6 @@ from fstlm.spelling.second_pass import SecondPass
 from fstlm.spelling.speller import Speller
 from fstlm.spelling.weights import Weights, default_weights
 from fstlm.text.corpus import Text
-from fstlm.text.passages import Passage, Splitter
 from fstlm.text.tables import read_personal_words
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Checked(NamedTuple):
         shifted = (
             Replacement(e.start - self.start, e.end - self.start, e.replacement) for e in self.edits
         )
-        return edits.apply(self.text, shifted)
+        return markup.apply(self.text, shifted)
 
 
 class Corrector:
@@ -191,20 +191,36 @@ class Corrector:
     def _correct(self, passages: list[Passage], threshold: float) -> list[str]:
         if threshold or self.second_pass:
             found = zip(passages, self._check(passages, threshold), strict=True)
-            return [Checked(0, passage.text, listed).corrected() for passage, listed in found]
+            return [
+                passage.corrected((e.start, e.end, e.replacement) for e in listed)
+                for passage, listed in found
+            ]
         lattice = self._lattice(passages)
         return edits.rewritten(passages, lattice, edits.best_arcs(lattice.compose()))
 
-    def correct(self, text: str, *, threshold: float = 0.0, lines: bool = False) -> str:
+    def correct(
+        self,
+        text: str,
+        *,
+        threshold: float = 0.0,
+        lines: bool = False,
+        kind: str | None = None,
+        columns: Sequence[str] = (),
+    ) -> str:
         """The corrected text.
 
         Args:
             threshold: Make only the edits whose confidence is at least this.
             lines: Take each line as a document of its own. Otherwise context crosses line ends.
+            kind: The text's format, such as `markdown`, `rst`, `csv` or `python`. Only its prose
+                is corrected.
+            columns: Those of a table that hold prose.
         """
-        if lines:
-            return "".join(self.correct_stream([text], threshold=threshold, lines=True))
-        return self.correct_batch([text], threshold=threshold)[0]
+        return "".join(
+            self.correct_stream(
+                [text], threshold=threshold, lines=lines, kind=kind, columns=columns
+            )
+        )
 
     def correct_batch(
         self, texts: Iterable[str], *, threshold: float = 0.0, threads: int = 1
@@ -213,8 +229,7 @@ class Corrector:
         if isinstance(texts, str):
             raise FstlmError("correct_batch takes a list of texts; use correct for one")
         _check_settings(threshold, threads)
-        splitter = Splitter()
-        documents = [splitter.finish(checked(text)) for text in texts]
+        documents = list(map(markup.read, texts))
         batches = batched(chain.from_iterable(documents))
         done = chain.from_iterable(
             ordered_map(lambda b: self._correct(b, threshold), batches, threads)
@@ -227,16 +242,29 @@ class Corrector:
         *,
         threshold: float = 0.0,
         lines: bool = False,
+        kind: str | None = None,
+        columns: Sequence[str] = (),
         threads: int = 1,
     ) -> Iterator[str]:
-        """`correct` for a text that arrives in pieces, in constant memory."""
+        """`correct` for a text that arrives in pieces. Plain text and tables need little memory."""
         _check_settings(threshold, threads)
-        batches = stream_batches(chunks, lines)
+        ready = markup.stream(chunks, kind, columns=columns, lines=lines)
+        batches = chain.from_iterable(map(batched, ready))
         return map("".join, ordered_map(lambda b: self._correct(b, threshold), batches, threads))
 
-    def check(self, text: str, *, threshold: float = 0.0, lines: bool = False) -> list[Edit]:
+    def check(
+        self,
+        text: str,
+        *,
+        threshold: float = 0.0,
+        lines: bool = False,
+        kind: str | None = None,
+        columns: Sequence[str] = (),
+    ) -> list[Edit]:
         """The edits that `correct` makes, in order."""
-        stretches = self.check_stream([text], threshold=threshold, lines=lines)
+        stretches = self.check_stream(
+            [text], threshold=threshold, lines=lines, kind=kind, columns=columns
+        )
         return edits.Edits(edit for stretch in stretches for edit in stretch.edits)
 
     def check_stream(
@@ -245,21 +273,21 @@ class Corrector:
         *,
         threshold: float = 0.0,
         lines: bool = False,
+        kind: str | None = None,
+        columns: Sequence[str] = (),
         threads: int = 1,
     ) -> Iterator[Checked]:
-        """`check` for a text that arrives in pieces, in constant memory."""
+        """`check` for a text that arrives in pieces, as `correct_stream` takes it."""
         _check_settings(threshold, threads)
-        start = line = column = 0
-        for batch, found in ordered_map(
-            lambda b: (b, self._check(b, threshold)), stream_batches(chunks, lines), threads
-        ):
-            first, moved = start, []
-            for (text, _), listed in zip(batch, found, strict=True):
-                column -= start == 0 and text.startswith("\ufeff")
-                moved += [edit.moved(start, line, column) for edit in listed]
-                start, line = start + len(text), line + text.count("\n")
-                column = len(text) - text.rfind("\n") - 1 + column * ("\n" not in text)
-            yield Checked(first, "".join(passage.text for passage in batch), moved)
+        ready = markup.stream(chunks, kind, columns=columns, lines=lines)
+        batches, cursor = chain.from_iterable(map(batched, ready)), markup.Cursor()
+        for batch, found in ordered_map(lambda b: (b, self._check(b, threshold)), batches, threads):
+            first, placed = cursor.start, []
+            for passage, listed in zip(batch, found, strict=True):
+                places = cursor.read(passage, [(e.start, e.end, e.replacement) for e in listed])
+                pairs = zip(listed, places, strict=True)
+                placed += [replace(edit, **place._asdict()) for edit, place in pairs if place]
+            yield Checked(first, "".join(passage.source for passage in batch), placed)
 
     def check_files(
         self,
@@ -267,17 +295,23 @@ class Corrector:
         *,
         threshold: float = 0.0,
         lines: bool = False,
+        kind: str | None = None,
+        columns: Sequence[str] = (),
         client: Any = None,
         encoding: str = "utf-8",
     ) -> Iterator[Checked]:
-        """Each file's text and edits, in order, from all cores or from a Dask client's workers."""
-        work = partial(self._check_file, threshold=threshold, lines=lines, encoding=encoding)
+        """Each file's text and edits, in order, from all cores or from a Dask client's workers.
+
+        Unless `kind` is given, each file's name picks it.
+        """
+        options = {"threshold": threshold, "lines": lines, "columns": columns}
+        work = partial(self._check_file, kind=kind, encoding=encoding, **options)
         listed = [Path(path).absolute() for path in paths]
         return ordered_map(work, listed) if client is None else on_cluster(client, work, listed)
 
-    def _check_file(self, path: Path, threshold: float, lines: bool, encoding: str) -> Checked:
+    def _check_file(self, path: Path, kind: str | None, encoding: str, **options: Any) -> Checked:
         text = "".join(read_document(path, encoding))
-        return Checked(0, text, self.check(text, threshold=threshold, lines=lines))
+        return Checked(0, text, self.check(text, kind=kind or markup.kind_of(path), **options))
 
     def suggest(self, word: str, n: int = 5) -> list[str]:
         """What a word on its own may have been meant as, best first. Never the word itself."""
@@ -289,7 +323,7 @@ class Corrector:
     def nbest(self, text: str, n: int = 5) -> list[readout.Reading]:
         """The likeliest readings of a text, best first. The first is what `correct` gives."""
         limits.check_count("n", n, 1, limits.NBEST)
-        passages = Splitter().finish(checked(text))
+        passages = markup.read(text)
         return list(islice(readout.readings(passages, self._lattice(passages)), n))
 
     def lattice(self, text: str) -> pynini.Fst:
@@ -297,7 +331,7 @@ class Corrector:
 
         Its shortest path has the words of `correct(text)`. Punctuation is on epsilon arcs.
         """
-        return readout.as_acceptor(self._lattice(Splitter().finish(checked(text))))
+        return readout.as_acceptor(self._lattice(markup.read(text)))
 
 
 def _restored(speller: Speller, settings: dict[str, Any]) -> Corrector:

@@ -1,8 +1,8 @@
 """Reading edits out of a text's lattice, with their confidence and their reasons."""
 
 import html
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -12,17 +12,11 @@ from fstlm.fst.compose import EPSILON, Product
 from fstlm.fst.paths import best_states, posteriors
 from fstlm.jit import Array
 from fstlm.lm.backoff.source import LN10
+from fstlm.markup import Passage, Replacement
 from fstlm.spelling.lattices import Change, TextLattice
-from fstlm.text.passages import Passage
 from fstlm.text.vocabulary import BOS, EOS
 
 _ALTERNATIVES, _NEGLIGIBLE, _REACH = 5, 1e-4, 4
-
-
-class Replacement(NamedTuple):
-    start: int
-    end: int
-    text: str
 
 
 class Alternative(NamedTuple):
@@ -62,12 +56,6 @@ class Edit:
     costs: Costs
     typed_costs: Costs | None
 
-    def moved(self, characters: int, lines: int, columns: int) -> Edit:
-        """The edit once so much text is put before its own. Columns move on the first line only."""
-        start, end, line = self.start + characters, self.end + characters, self.line + lines
-        column = self.column + columns * (self.line == 1)
-        return replace(self, start=start, end=end, line=line, column=column)
-
     def _repr_html_(self) -> str:
         typed, replacement = html.escape(self.typed), html.escape(self.replacement)
         place = f"line {self.line}, column {self.column}, confidence {self.confidence:.2f}"
@@ -79,15 +67,6 @@ class Edits(list[Edit]):
 
     def _repr_html_(self) -> str:
         return "<br>".join(edit._repr_html_() for edit in self) or "No edits."
-
-
-def apply(text: str, replacements: Iterable[Replacement]) -> str:
-    """Make replacements that are in order and do not overlap."""
-    pieces, done = [], 0
-    for start, end, replacement in replacements:
-        pieces += [text[done:start], replacement]
-        done = end
-    return "".join([*pieces, text[done:]])
 
 
 def best_arcs(product: Product) -> Array:
@@ -115,7 +94,7 @@ def rewritten(passages: list[Passage], lattice: TextLattice, arcs: Array) -> lis
     found: list[list[Replacement]] = [[] for _ in passages]
     for passage, _, replacement in located(lattice, arcs):
         found[passage].append(replacement)
-    return [apply(p.text, listed) for p, listed in zip(passages, found, strict=True)]
+    return [p.corrected(listed) for p, listed in zip(passages, found, strict=True)]
 
 
 class _Explainer:

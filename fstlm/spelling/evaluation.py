@@ -11,13 +11,13 @@ from fstlm import limits, progress
 from fstlm.channel.edits import Pairs, list_pairs
 from fstlm.channel.sampling import sample
 from fstlm.errors import FstlmError
+from fstlm.markup import Passage
 from fstlm.parallel import ordered_map
 from fstlm.spelling import edits
 from fstlm.spelling.batches import batched
 from fstlm.spelling.corrector import Corrector
 from fstlm.spelling.weights import Weights
 from fstlm.text.corpus import Text, text_blocks
-from fstlm.text.passages import Passage
 
 _STEPS, _SWEEPS = (0.5, 1.0, 2.0, 3.5, 5.5, 8.0), 2
 _SCALES = {"channel": 0.1, "strangeness": 0.05, "habit": 0.25}
@@ -143,7 +143,9 @@ def tune(
     """
     limits.check_range("the error rate", error_rate, 0.0001, 0.5)
     listed = _listed(_sampled(corrector, text, encoding) if pairs is None else pairs, encoding)
-    batches = [(b, corrector.search(b)) for b in batched(Passage(typed) for typed, _ in listed)]
+    batches = [
+        (b, corrector.search(b)) for b in batched(Passage(typed, typed) for typed, _ in listed)
+    ]
 
     def loss(weights: Weights) -> float:
         outputs: list[str] = []

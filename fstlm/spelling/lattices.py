@@ -10,13 +10,13 @@ from fstlm.decode.linking import link
 from fstlm.decode.readings import join
 from fstlm.fst.compose import Lattice, Product, compose
 from fstlm.jit import Array
+from fstlm.markup import Passage
 from fstlm.spelling import drafting
 from fstlm.spelling.personal import PRIOR, Personal
 from fstlm.spelling.speller import Speller
 from fstlm.spelling.weighing import COMMON, KEPT, Draft, weigh
 from fstlm.spelling.weights import Weights
 from fstlm.text import prose
-from fstlm.text.passages import Passage
 
 
 class Change(NamedTuple):
@@ -104,15 +104,15 @@ class Search(NamedTuple):
 
     @classmethod
     def of(cls, personal: Personal, passages: Sequence[Passage]) -> Search:
-        scanned = prose.scan([passage.opening + passage.text for passage in passages])
+        scanned = prose.scan([passage.text for passage in passages])
         if personal:
             words = scanned.folded.split("\n")[:-1]
             settled = np.fromiter(map(personal.settles, words), bool, len(words))
             scanned.tokens["kind"][settled & (scanned.tokens["kind"] == prose.WORD)] = prose.FIXED
         origins, place = [], 1
         for passage in passages:
-            origins.append(place + len(passage.opening))
-            place += len(passage.opening) + len(passage.text) + 1
+            origins.append(place)
+            place += len(passage.text) + 1
         return cls(personal, scanned.text, origins, *drafting.draft(personal.speller, scanned))
 
     def weighed(self, weights: Weights) -> TextLattice:

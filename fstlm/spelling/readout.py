@@ -8,9 +8,9 @@ import numpy as np
 from fstlm.fst import bridge
 from fstlm.fst.machine import Machine
 from fstlm.fst.paths import paths
+from fstlm.markup import Passage
 from fstlm.spelling.edits import rewritten
 from fstlm.spelling.lattices import Change, TextLattice
-from fstlm.text.passages import Passage
 from fstlm.text.prose import END, MARK
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from fstlm.fst.paths import paths, posteriors
 from fstlm.jit import Array
 from fstlm.lm.backoff.source import LN10
 from fstlm.lm.model import LanguageModel
-from fstlm.spelling.edits import Replacement, apply
+from fstlm.markup import Replacement, apply
 from fstlm.spelling.lattices import TextLattice
 from fstlm.spelling.words import unigram_costs
 from fstlm.text import prose

@@ -10,10 +10,11 @@ import numpy as np
 
 from fstlm import progress
 from fstlm.files import read_blocks
+from fstlm.markup import Passage
+from fstlm.markup.plain import Splitter
 from fstlm.spelling.batches import batched
 from fstlm.text import prose
 from fstlm.text.corpus import Text
-from fstlm.text.passages import Passage, Splitter
 from fstlm.text.vocabulary import intern
 
 _DROPPED_MARKS = frozenset(".!?…。！？*\"“”‘’'«»„<>[]")
@@ -64,7 +65,7 @@ def survey(text: Text, encoding: str = "utf-8") -> Survey:
     source = [Path(text)] if isinstance(text, str) else text
     with progress.task("Finding words") as advance:
         for batch in batched(_passages(source, encoding)):
-            scanned = prose.scan([passage.opening + passage.text for passage in batch])
+            scanned = prose.scan([passage.text for passage in batch])
             interned, tokens = intern(scanned.folded.encode()), scanned.tokens
             numbers, names = interned.numbers[::2], interned.words.decode().split("\n")
             is_word, shapes = tokens["kind"] <= prose.FIXED, tokens["shape"]

@@ -13,7 +13,6 @@ import numpy as np
 
 from fstlm import limits
 from fstlm.jit import Array, inline, kernel
-from fstlm.text import markup
 
 WORD, FIXED, CODE, NUMBER, END, MARK = range(6)
 """Kinds of token. Only a WORD may be changed. END closes a sentence, and has no characters."""
@@ -48,6 +47,7 @@ _LISTED = {
     **dict.fromkeys("\u200c\u200d", _ACCENT),
     **dict.fromkeys("\n\u2028\u2029\x85", _NEWLINE),
     "\ufeff": _BLANK,
+    "\ufffc": _LITERAL,
 }
 _CATEGORIES = {"Lu": _BIG, "Lt": _BIG, "L": _SMALL, "M": _ACCENT, "N": _DIGIT, "C": _CODE}
 _PERIOD, _COLON, _COMMA, _SPACE, _OPEN, _CLOSE, _HASH, _STAR, _QUOTE, _PLUS = b".:, ()#*>+"
@@ -271,12 +271,6 @@ def scan(passages: Sequence[str]) -> Prose:
         distinct, places = np.unique(codes[others], return_inverse=True)
         classes[others] = np.array([_class_of(code) for code in distinct.tolist()])[places]
     borders = np.cumsum([0, *(len(passage) + 1 for passage in passages), 1])
-    if markup.may_occur(text):
-        for offset, passage in zip(borders.tolist(), passages, strict=False):
-            for start, end, is_tag in markup.find(passage):
-                start, end = offset + 1 + start, offset + 1 + end
-                in_word = max(classes[start - 1], classes[end]) <= _ACCENT
-                classes[start:end] = _CODE if in_word else _BLANK if is_tag else _LITERAL
     classes[borders] = _BORDER
     tokens = np.empty(2 * len(codes), TOKEN)
     tokens = tokens[: _scan(_Text(codes, classes), tokens)]

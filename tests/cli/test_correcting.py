@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from fstlm.spelling.documents import text_size
+from fstlm.markup.documents import text_size
 
 COMMAND = [sys.executable, "-m", "fstlm"]
 
