@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from fstlm.lm.backoff.model import BackoffModel as BackoffModel
     from fstlm.lm.backoff.normalization import describe as describe
     from fstlm.lm.backoff.pruning import prune as prune
+    from fstlm.lm.backoff.restriction import restrict as restrict
     from fstlm.lm.classes.model import ClassModel as ClassModel
     from fstlm.lm.classes.training import train_classes as train_classes
     from fstlm.lm.counts.corpus import count as count
@@ -78,6 +79,7 @@ _MODULES = {
     "mix": "lm.mixture.interpolation",
     "plot_comparison": "lm.eval.plots",
     "prune": "lm.backoff.pruning",
+    "restrict": "lm.backoff.restriction",
     "train": "lm.smoothing.estimators",
     "train_classes": "lm.classes.training",
     "train_neural": "lm.neural.training",
