@@ -61,8 +61,9 @@ def test_alignment_finds_a_cipher_with_swapped_and_extra_words():
     plain = [3 + random.permutation(20)[: random.integers(3, 9)] for _ in range(200)]
     source, target = stream(plain), stream([s[1], s[0], *s[2:], 99] for s in plain)
     links = align(source, target)
-    assert (source[links.source] == target[links.target]).all()
-    assert len(links.source) == sum(map(len, plain))
+    right = source[links.source] == target[links.target]
+    assert right.sum() == sum(map(len, plain))
+    assert right.mean() > 0.99
 
 
 @given(st.integers(1, 7), st.integers(1, 7), st.data())

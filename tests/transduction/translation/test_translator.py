@@ -1,7 +1,7 @@
 import math
 import pickle
 import random
-from itertools import islice, product
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -79,6 +79,9 @@ def every_output(model, sentence):
     options, weights, lowest = sentence.options, model.weights, {}
     spans = list(zip(options.start.tolist(), options.end.tolist(), strict=True))[:-1]
 
+    def starting(place):
+        return [(row, end) for row, (start, end) in enumerate(spans) if start == place]
+
     def cost(row, move):
         return options.features[row] @ weights + weights.order * options.moves[row, move]
 
@@ -87,13 +90,12 @@ def every_output(model, sentence):
             text = sentence.spelled(options.targets[rows])
             total = paid - math.log(10) * model.lm.score(text)
             lowest[text] = min(total, lowest.get(text, math.inf))
-        for (row, (start, end)), other in product(enumerate(spans), [None, *range(len(spans))]):
-            if start == place and other is None:
-                walk(end, [*rows, row], paid + cost(row, STAY))
-            elif start == place and spans[other][0] == end and spans[other][1] - start <= WINDOW:
-                swap = weights.swaps + weights.distance * (end - start)
-                swap += cost(other, EARLY) + cost(row, LATE)
-                walk(spans[other][1], [*rows, other, row], paid + swap)
+        for row, end in starting(place):
+            walk(end, [*rows, row], paid + cost(row, STAY))
+            swap = weights.swaps + weights.distance * (end - place) + cost(row, LATE)
+            for other, last in starting(end):
+                if last - place <= WINDOW:
+                    walk(last, [*rows, other, row], paid + swap + cost(other, EARLY))
 
     walk(0, [], 0.0)
     return lowest
