@@ -7,11 +7,18 @@ from typer import Argument, Option, Typer
 
 import fstlm
 from fstlm.cli import options
+from fstlm.cli.training_options import read_words
 from fstlm.errors import FstlmError
 from fstlm.files import suffix
+from fstlm.fst.symbols import read_symbols
 from fstlm.lm.formats import FORMATS, LABELLED_FORMATS, format_of
 
 app = Typer()
+
+KeptWords = Annotated[
+    Path | None,
+    Option(help="A file with a word on each line. Keep only these and <unk>, and renormalise."),
+]
 
 
 @app.command()
@@ -32,20 +39,41 @@ def convert(
         Path | None,
         Option(help="The table of a MODEL that holds none, if not the words.txt beside it."),
     ] = None,
+    restrict: Annotated[
+        bool, Option("--restrict", help="Keep only the words of --symbols, and renormalise.")
+    ] = False,
+    vocabulary: KeptWords = None,
     tokens: options.ModelTokens = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Write a model as .fstlm, .arpa, .arpa.gz, .fst or .att, or a corrector as .far."""
     if format in ("far", "folder") or (format is None and suffix(output) == ".far"):
-        if (format != "folder") != (output.suffix.lower() == ".far") or symbols:
-            raise FstlmError("only a FAR is named .far, and a corrector takes no --symbols")
+        if (
+            (format != "folder") != (output.suffix.lower() == ".far")
+            or symbols
+            or restrict
+            or vocabulary
+        ):
+            raise FstlmError(
+                "only a FAR is named .far, and a corrector takes no "
+                "--symbols, --restrict or --vocabulary"
+            )
         fstlm.Corrector.load(model).export(output)
         return
     # Another format cannot hold all that a model file does, so it must not replace one.
     options.check_output(
-        output, [model if suffix(model) == ".fstlm" else None, symbols, model_symbols]
+        output, [model if suffix(model) == ".fstlm" else None, symbols, model_symbols, vocabulary]
     )
     format = format_of(output, format)
+    if restrict and (vocabulary or symbols is None or not symbols.exists()):
+        raise FstlmError(
+            "--restrict needs a --symbols table that exists, and no --vocabulary; "
+            "for a list of words, use --vocabulary alone"
+        )
+    kept, unknown = read_words(vocabulary, encoding), True
+    if restrict and symbols is not None:
+        kept = [symbol for label, symbol in read_symbols(symbols).items() if label]
+        unknown = not {"<unk>", "<UNK>"}.isdisjoint(kept)
     if format not in LABELLED_FORMATS and model_symbols is None:
         if symbols is not None and not symbols.exists():
             raise FstlmError(
@@ -54,6 +82,8 @@ def convert(
             )
         model_symbols, symbols = symbols, None
     lm = fstlm.load(model, tokens=tokens, symbols=model_symbols, encoding=encoding)
+    if kept is not None:
+        lm = fstlm.restrict(lm, kept, unknown=unknown)
     if isinstance(lm, fstlm.BackoffModel):
         lm.save(output, format=format, symbols=symbols)
     elif format == "fstlm":

@@ -7,7 +7,8 @@ from typer import Argument, Option, Typer
 
 import fstlm
 from fstlm.cli import lists, options, terminal
-from fstlm.cli.training_options import Cutoffs, HeldOut
+from fstlm.cli.converting import KeptWords
+from fstlm.cli.training_options import Cutoffs, HeldOut, read_words
 from fstlm.errors import FstlmError
 from fstlm.lm.formats import is_foreign
 
@@ -62,14 +63,15 @@ def prune(
     ] = None,
     cutoffs: Cutoffs = None,
     counts: Annotated[Path | None, Option(help="The count file for --cutoffs.")] = None,
+    vocabulary: KeptWords = None,
     quantize: Annotated[
         int | None, Option(metavar="BITS", help="Store each value in 8 or 16 bits.")
     ] = None,
     tokens: options.ModelTokens = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
-    """Make a model smaller: drop n-grams, quantise it, or both."""
-    options.check_output(output, [model, counts])
+    """Make a model smaller: drop words or n-grams, quantise it, or both."""
+    options.check_output(output, [model, counts, vocabulary])
     if quantize is not None and is_foreign(output):
         raise FstlmError(f"{output} would lose precision and be no smaller; quantise to .fstlm")
     criteria: dict[str, Any] = {
@@ -77,6 +79,7 @@ def prune(
         "threshold": threshold,
         "cutoffs": lists.parse("--cutoffs", cutoffs, int),
         "counts": fstlm.Counts.load(counts, encoding=encoding) if counts else None,
+        "vocabulary": read_words(vocabulary, encoding),
     }
     lm = fstlm.load(model, tokens=tokens, encoding=encoding)
     if not isinstance(lm, fstlm.BackoffModel):

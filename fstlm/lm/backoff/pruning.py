@@ -1,7 +1,7 @@
 """Making a back-off model smaller, by relative entropy (Stolcke, 1998) or by count."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from fstlm.errors import FstlmError
 from fstlm.jit import Array, frozen, kernel, prefetch
 from fstlm.lm.backoff.model import BackoffModel
 from fstlm.lm.backoff.normalization import Masses, masses, normalize, power
+from fstlm.lm.backoff.restriction import restrict
 from fstlm.lm.backoff.source import LN10
 from fstlm.lm.counts.counts import Counts, cutoffs_by_order
 from fstlm.lm.model import LanguageModel
@@ -149,6 +150,7 @@ def prune(
     threshold: float | None = None,
     cutoffs: Sequence[int] | None = None,
     counts: Counts | None = None,
+    vocabulary: Iterable[str] | None = None,
 ) -> BackoffModel:
     """Remove n-grams by one criterion, and give their mass to the back-offs.
 
@@ -161,6 +163,7 @@ def prune(
             as SRILM's `-prune` does.
         cutoffs: Remove those whose count in `counts` is at most this, by order from 1. The last
             one repeats.
+        vocabulary: First keep only these words, as `restrict` does. It needs no other criterion.
     """
     if not isinstance(model, BackoffModel):
         raise FstlmError("only a back-off model can be pruned; distil this one first")
@@ -168,8 +171,15 @@ def prune(
     criterion: dict[str, Any] = {
         name: np.asarray(value).tolist() for name, value in given.items() if value is not None
     }
+    if vocabulary is not None:
+        model = restrict(model, vocabulary)
+        if not criterion and counts is None:
+            return model
     if len(criterion) != 1 or (cutoffs is None) != (counts is None):
-        raise FstlmError("prune by one of --max-ngrams, --threshold, and --cutoffs with --counts")
+        raise FstlmError(
+            "prune by one of --max-ngrams, --threshold, and --cutoffs with --counts, "
+            "or to a --vocabulary"
+        )
     if max_ngrams is not None and max_ngrams < model.sizes[0]:
         raise FstlmError(
             f"cannot prune to {max_ngrams:,} n-grams: the {model.sizes[0]:,} unigrams all stay; "
