@@ -6,6 +6,8 @@ Names are imported on first use, so that importing the package loads neither Num
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from fstlm.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from fstlm import channels as channels
     from fstlm import kenlm as kenlm

@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import secrets
 import shutil
 import sys
@@ -19,6 +20,14 @@ StrPath = str | os.PathLike[str]
 STANDARD_INPUT = "-"
 _COMPRESSIONS = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
 _BLOCK = 1 << 21
+_NOT_TEXT = {
+    rb"Trie Language Model|.{4}Darpa Trigram LM": "a Sphinx binary model; get an ARPA file with "
+    "sphinx_lm_convert -i MODEL -o lm.arpa -ofmt arpa",
+    rb"PK\x03\x04": "a zip archive or an office document; unpack it, or save it as plain text",
+    rb".{257}ustar[\0 ][0 ]": "a tar archive; unpack it, and name the files in it",
+    rb"%PDF-\d": "a PDF; take its text out, as with pdftotext",
+    rb"version https://git-lfs\S+\r?\noid ": "a Git LFS pointer; fetch the file with git lfs pull",
+}
 
 
 def suffix(path: StrPath) -> str:
@@ -54,14 +63,14 @@ def open_binary(path: StrPath, *, by_name: bool = False) -> Iterator[IO[bytes]]:
     Args:
         by_name: Decompress only what `write_compressed` would compress again.
     """
-    from xopen import xopen
+    from fstlm.compressed import decompressed
 
     with explained(path, "read"):
         piped = os.fspath(path) == STANDARD_INPUT
         with nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as raw:
             try:
                 packed = not by_name or is_compressed(path)
-                yield xopen(raw, "rb", threads=0) if packed and not raw.isatty() else raw
+                yield decompressed(raw) if packed and not raw.isatty() else raw
             except Exception as error:
                 # Each decompressor has an error class of its own.
                 if not isinstance(error, EOFError) and not _from_decompressor(error):
@@ -91,6 +100,13 @@ def check_decoded(text: str, path: StrPath, line: int, encoding: str) -> None:
             bad = min(bad, error.start) if bad >= 0 else error.start
     if bad >= 0:
         raise undecodable(path, line + text.count("\n", 0, bad), encoding)
+
+
+def _check_kind(path: StrPath, head: bytes) -> None:
+    """Name a file that no encoding would make into the text that is wanted."""
+    for magic, kind in _NOT_TEXT.items():
+        if re.match(magic, head, re.DOTALL):
+            raise FstlmError(f"{describe(path)} is {kind}")
 
 
 def undecodable(path: StrPath, line: int, encoding: str) -> EncodingError:
@@ -148,6 +164,8 @@ def read_blocks(path: StrPath, encoding: str = "utf-8", *, prompt: bool = False)
     line = 1
     with open_binary(path) as raw, progress.task(f"Reading {describe(path)}") as advance:
         for data in _whole_lines(raw, path, encoding, prompt):
+            if line == 1:
+                _check_kind(path, data)
             if b"\r" in data:
                 data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
             if (binary := data.find(b"\0")) >= 0:

@@ -25,6 +25,12 @@ ALIGNED_WORDS = 100
 TRANSLATED_WORDS = 1000
 """Most words in a line to translate."""
 
+LEXICON_WORDS = 5_000_000
+"""Most words that a Hunspell dictionary may spell."""
+
+MAPPED_BYTES = 1 << 30
+"""Largest model file that is read into memory. A larger one is mapped, and must stay unchanged."""
+
 NBEST = 10_000
 """Most paths or suggestions in one answer."""
 

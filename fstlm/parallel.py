@@ -4,8 +4,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any
+
+from fstlm.errors import FstlmError
 
 _SLICE = 1 << 18
 
@@ -45,6 +48,26 @@ def for_slices[R](work: Callable[[slice], R], size: int) -> list[R]:
     return list(ordered_map(work, slices(size)))
 
 
+@contextmanager
+def cluster_failures() -> Iterator[None]:
+    """Turn Dask's errors, such as that for a killed worker, into ours."""
+    try:
+        yield
+    except Exception as error:
+        if not type(error).__module__.startswith("distributed"):
+            raise
+        raise FstlmError(
+            f"a Dask worker or the scheduler was lost ({type(error).__name__}); see the cluster's "
+            "logs, and if a worker ran out of memory, give it more or use smaller files"
+        ) from error
+
+
 def on_cluster[T, R](client: Any, work: Callable[[T], R], items: list[T]) -> Iterator[R]:
     """`map` on a Dask client's workers. Files may have changed, so no old result is used again."""
-    return (future.result() for future in client.map(work, items, pure=False))
+    futures = client.map(work, items, pure=False)
+
+    def results() -> Iterator[R]:
+        with cluster_failures():
+            yield from (future.result() for future in futures)
+
+    return results()

@@ -1,14 +1,15 @@
-"""The model file: named, nested parts of typed arrays, memory-mapped and checksummed.
+"""The model file: named, nested parts of typed arrays, with a checksum.
 
 The layout is safetensors': an 8-byte header length, a JSON header, then the arrays. It is
-written here because that library copies arrays on loading, and has no checksum.
+written here because that library cannot map arrays in place, and has no checksum.
 """
 
 import json
 import math
 import mmap
+import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
@@ -18,8 +19,10 @@ import numpy as np
 import xxhash
 from numpy.typing import DTypeLike, NDArray
 
+from fstlm import limits
 from fstlm.errors import FstlmError
 from fstlm.files import StrPath, explained, write_atomic
+from fstlm.version import __version__
 
 VERSION = 1
 
@@ -40,6 +43,15 @@ def _nothing() -> None:
 class Origin(NamedTuple):
     path: Path
     checksum: bytes
+    mapped: bool
+
+    def is_current(self) -> bool:
+        """Whether the path still leads to a file with this checksum."""
+        try:
+            with self.path.open("rb") as stream:
+                return stream.read(_CHECKSUM.stop)[_CHECKSUM] == self.checksum
+        except OSError:
+            return False
 
 
 @dataclass
@@ -53,7 +65,7 @@ class Part:
     origin: Origin | None = None
     """For the root of a file that was opened."""
     release: Callable[[], None] = _nothing
-    """Lets go of the file's pages that have been read so far. They come back when next used."""
+    """Lets go of the pages of a mapped file. They come back when next used."""
 
     def array(self, name: str, dtype: DTypeLike, ndim: int = 1) -> NDArray[Any]:
         """An array that must have this type."""
@@ -90,14 +102,12 @@ def _checksum(head: Any, *rest: Any) -> bytes:
 
 
 def save(path: StrPath, root: Part) -> None:
-    from importlib import metadata
-
     arrays: dict[str, NDArray[Any]] = {}
     about = {
         "format": "fstlm",
         "checksum": "0" * 32,
         "version": str(VERSION),
-        "written_by": f"fstlm {metadata.version('fstlm')}",
+        "written_by": f"fstlm {__version__}",
         "root": json.dumps(_outline(root, "", arrays)),
     }
     header: dict[str, Any] = {"__metadata__": about}
@@ -146,23 +156,37 @@ def _parse(path: StrPath, data: memoryview) -> Part:
         array = np.frombuffer(data, _DTYPES[entry["dtype"]], count, offset)
         arrays[name] = array.reshape(entry["shape"])
     root = _assemble(json.loads(about["root"]), "", arrays)
-    root.origin = Origin(Path(path).resolve(), bytes(data[_CHECKSUM]))
-    if hasattr(mmap, "MADV_DONTNEED"):
+    mapped = isinstance(data.obj, mmap.mmap)
+    root.origin = Origin(Path(path).resolve(), bytes(data[_CHECKSUM]), mapped)
+    if mapped and hasattr(mmap, "MADV_DONTNEED"):
         root.release = partial(data.obj.madvise, mmap.MADV_DONTNEED)  # type: ignore[attr-defined]
     root.release()
     return root
 
 
+def contents(path: StrPath, mapped: bool) -> memoryview:
+    """A file's bytes, read-only. See `opened` for when they are mapped."""
+    with explained(path, "read"), Path(path).open("rb") as stream:
+        size = os.fstat(stream.fileno()).st_size
+        if mapped or size > limits.MAPPED_BYTES:
+            return memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+        data = np.empty(size, np.uint8).data  # NumPy asks for large pages, which fill sooner.
+        return data[: stream.readinto(data)].toreadonly()
+
+
 @contextmanager
-def opened(path: StrPath) -> Iterator[Part]:
-    """Map a file and yield its root, whose read-only arrays stay valid after the block.
+def opened(path: StrPath, *, mapped: bool = False) -> Iterator[Part]:
+    """Read a file and yield its root, whose read-only arrays stay valid after the block.
 
     Whatever is found missing or inconsistent inside the block is reported as damage.
+
+    Args:
+        mapped: Share the file's pages, as is done anyway above `limits.MAPPED_BYTES`. Writing
+            into a mapped file, as `cp` does, changes the answers or ends the process.
     """
     if not is_model_file(path):
         raise FstlmError(f"{path} is not an fstlm model file; make one with fstlm train or build")
-    with explained(path, "read"), Path(path).open("rb") as stream:
-        data = memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
+    data = contents(path, mapped)
     try:
         yield _parse(path, data)
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
@@ -172,8 +196,8 @@ def opened(path: StrPath) -> Iterator[Part]:
 @lru_cache(8)
 def reopened[T](origin: Origin, read: Callable[[Part], T]) -> T:
     """What `read` makes of a file that another process has open. It is read once in each."""
-    with opened(origin.path) as root:
-        if root.origin != origin:
+    with opened(origin.path, mapped=origin.mapped) as root:
+        if not root.origin or root.origin.checksum != origin.checksum:
             raise FstlmError(f"{origin.path} has changed since it was loaded; load it again")
         return read(root)
 
@@ -182,5 +206,9 @@ def kind_of(path: StrPath) -> str | None:
     """The kind of a model file's root, or None for any other file."""
     if not is_model_file(path):
         return None
-    with opened(path) as root:
+    with explained(path, "read"), Path(path).open("rb") as stream:
+        size = min(int.from_bytes(stream.read(8), "little"), Path(path).stat().st_size)
+        with suppress(ValueError, LookupError, TypeError):
+            return json.loads(json.loads(stream.read(size))["__metadata__"]["root"])["kind"]
+    with opened(path) as root:  # This says how it is damaged.
         return root.kind

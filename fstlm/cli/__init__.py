@@ -7,9 +7,11 @@ that `--help` loads neither Numba nor pynini.
 import os
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
+import fstlm
 from fstlm.cli import (
     building,
     converting,
@@ -20,17 +22,36 @@ from fstlm.cli import (
     transducing,
     translating,
 )
+from fstlm.cli.help import Commands
 from fstlm.errors import FstlmError
 
 app = typer.Typer(
     help="N-gram language models and noisy-channel correction, built from weighted transducers.",
+    cls=Commands,
+    rich_markup_mode=None,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for _module in (correcting, building, training, transducing, translating, scoring, converting):
     app.add_typer(_module.app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"fstlm {fstlm.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

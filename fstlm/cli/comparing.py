@@ -61,13 +61,14 @@ def compare(
     if plot:
         options.check_output(plot, [*corpora, test, held_out, vocabulary, *(model or [])])
         check_plot(plot)
+    named = None if tokens == "whitespace" else tokens
     comparison = fstlm.compare(
         corpora,
         test,
         lists.parse("--methods", methods, str),
         lists.parse("--orders", orders, int) or [3],
         models={
-            str(path): options.load_model(path, None if store.is_model_file(path) else tokens)
+            str(path): options.load_model(path, None if store.is_model_file(path) else named)
             for path in model or []
         },
         curve=plot is not None,

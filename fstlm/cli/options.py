@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 import fstlm
 from fstlm.errors import EncodingError, FstlmError, require_extra
+from fstlm.parallel import cluster_failures
 
 Corpora = Annotated[
     list[Path],
@@ -18,19 +19,19 @@ Corpora = Annotated[
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model file, ARPA or FST.")]
 Output = Annotated[Path, Option("--output", "-o", help="Its suffix picks the format.")]
 Order = Annotated[int, Option(help="The length of the longest n-gram.")]
-Encoding = Annotated[str, Option(help="The encoding of the text files.")]
+Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of the text files.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Tokens = Annotated[str, Option(help="The tokeniser: whitespace, words or chars.")]
+Tokens = Annotated[str, Option(metavar="NAME", help="The tokeniser: whitespace, words or chars.")]
 ModelTokens = Annotated[
     str | None,
-    Option("--tokens", help="The tokeniser, for ARPA and FST files, which cannot record it."),
+    Option("--tokens", metavar="NAME", help="The tokeniser, which ARPA and FST cannot record."),
 ]
 CorrectorFile = Annotated[
     Path | None, Option("--model", help="A corrector's file. By default, the English one.")
 ]
 WordFiles = Annotated[
     list[Path] | None,
-    Option("--words", help="Personal words, a line each: word, =protected, or typed TAB intended."),
+    Option("--words", help="Personal words, a line each: word, =protected, or typed -> intended."),
 ]
 Threshold = Annotated[float, Option(help="Make only the edits with at least this confidence.")]
 Memory = Annotated[
@@ -53,7 +54,7 @@ def cluster(address: str | None) -> Iterator[Any]:
         raise FstlmError(
             f"cannot reach a Dask scheduler at {address} ({error}); start one with dask scheduler"
         ) from error
-    with client:
+    with client, cluster_failures():
         yield client
 
 

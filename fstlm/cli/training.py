@@ -25,6 +25,10 @@ FromCounts = Annotated[
 Order = Annotated[
     int | None, Option(help="The length of the longest n-gram: 3, or that of the counts.")
 ]
+CountedTokens = Annotated[
+    str | None,
+    Option("--tokens", metavar="NAME", help="The tokeniser: whitespace (default), words or chars."),
+]
 _SMOOTHING = (
     "mle, add-alpha, good-turing, interpolation, katz, witten-bell, absolute, kneser-ney, "
     "kneser-ney-backoff or stupid-backoff."
@@ -43,6 +47,7 @@ def _counts(
     words = read_words(vocabulary, reading["encoding"])
     if not from_counts:
         order = 3 if order is None else order
+        reading["tokens"] = reading["tokens"] or "whitespace"
         with options.cluster(scheduler) as client:
             return fstlm.count(
                 inputs, order, min_count=min_count, vocabulary=words, client=client, **reading
@@ -64,12 +69,12 @@ def train(
     corpora: options.Corpora,
     output: options.Output,
     order: Order = None,
-    smoothing: Annotated[str, Option(help=_SMOOTHING)] = "kneser-ney",
+    smoothing: Annotated[str, Option(metavar="NAME", help=_SMOOTHING)] = "kneser-ney",
     classes: Annotated[
         str | None,
         Option(metavar="N|FILE", help="A class model: find N classes, or read word TAB class."),
     ] = None,
-    tokens: options.Tokens = "whitespace",
+    tokens: CountedTokens = None,
     subwords: Subwords = None,
     min_count: MinCount = 1,
     vocabulary: Words = None,
@@ -80,7 +85,7 @@ def train(
     ] = None,
     weights: Annotated[
         list[str] | None,
-        Option(metavar="W,W,...", help="Interpolation's weight for each order from 1."),
+        Option(metavar="W,W,...", help="Interpolation's λs, from the unigrams up."),
     ] = None,
     buckets: Annotated[
         bool | None, Option(help="Fit interpolation's weights by history count, or by order alone.")
@@ -115,11 +120,12 @@ def train(
     }
     given, highest = check_options(smoothing, method), lists.parse("--cutoffs", cutoffs, int)
     given |= {"smoothing": smoothing, "cutoffs": highest, "encoding": encoding}
-    text, tokenizer = with_tokenizer(corpora, tokens, subwords, encoding)
+    text, tokenizer = with_tokenizer(corpora, tokens or "whitespace", subwords, encoding)
     with workspace.limited(memory):
         if chosen is None:
             settings = from_counts, order, min_count, vocabulary, scheduler
-            counts = _counts(text, *settings, tokens=tokenizer, encoding=encoding)
+            named = tokens if from_counts else tokenizer
+            counts = _counts(text, *settings, tokens=named, encoding=encoding)
             fstlm.estimate(counts, **given).save(output)
         else:
             given |= {"min_count": min_count, "vocabulary": read_words(vocabulary, encoding)}
@@ -136,7 +142,7 @@ def count(
     cutoffs: Cutoffs = None,
     min_count: MinCount = 1,
     vocabulary: Words = None,
-    tokens: options.Tokens = "whitespace",
+    tokens: CountedTokens = None,
     memory: options.Memory = None,
     scheduler: options.Scheduler = None,
     encoding: options.Encoding = "utf-8",

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from fstlm.text.tables import read_word_list
+from fstlm.text.word_lists import read_word_list
 
 MinCount = Annotated[int, Option(help="Rarer words become <unk>.")]
 Words = Annotated[

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fstlm import store
 from fstlm.errors import FstlmError
-from fstlm.files import StrPath, open_binary, text_codec
+from fstlm.files import StrPath, describe, open_binary, text_codec
 from fstlm.fst import binary
 from fstlm.lm.backoff.model import BackoffModel
 from fstlm.lm.classes.model import ClassModel
@@ -18,7 +18,8 @@ from fstlm.lm.neural.model import NeuralModel
 from fstlm.lm.probing import layout
 from fstlm.lm.probing.model import ProbingModel, read_probing
 from fstlm.store import Part
-from fstlm.text.tokenizers import Tokenizer, get_tokenizer
+from fstlm.text.assumed import check_recorded, tokenizer_for
+from fstlm.text.tokenizers import AssumedTokenizer, Tokenizer, get_tokenizer
 
 
 def model_from_part(part: Part) -> LanguageModel:
@@ -37,14 +38,27 @@ def model_from_part(part: Part) -> LanguageModel:
     raise FstlmError(f"this file holds {part.kind!r}, which is not a language model")
 
 
-def _mapped(root: Part) -> LanguageModel:
+def _from_root(root: Part) -> LanguageModel:
     model = model_from_part(root)
-    model.reopen = partial(store.reopened, root.origin, _mapped)
+    model.origin, model.reopen = root.origin, partial(store.reopened, root.origin, _from_root)
     return model
 
 
-def _retokenized(model: LanguageModel, tokens: str | Tokenizer) -> LanguageModel:
-    model.tokenizer = get_tokenizer(tokens)
+def _retokenized(name: str, model: LanguageModel, tokens: str | Tokenizer | None) -> LanguageModel:
+    """For a model that came from a format with no record of its tokeniser."""
+    model.tokenizer = tokenizer_for(name, model.vocabulary, tokens)
+    return model
+
+
+def _load_own(path: StrPath, tokens: str | Tokenizer | None, mmap: bool) -> LanguageModel:
+    with store.opened(path, mapped=mmap) as part:
+        model = _from_root(part)
+    # Files of release 0.1 do not say that white space was only assumed.
+    imported = "imported_from" in model.provenance and model.tokenizer.is_plain
+    if tokens is not None and (imported or isinstance(model.tokenizer, AssumedTokenizer)):
+        model.reopen = None
+        return _retokenized(str(path), model, tokens)
+    check_recorded(str(path), model.tokenizer, tokens)
     return model
 
 
@@ -61,28 +75,31 @@ def load(
     *,
     tokens: str | Tokenizer | None = None,
     symbols: StrPath | None = None,
+    mmap: bool = False,
     encoding: str = "utf-8",
 ) -> LanguageModel:
     """Open a model file, ARPA, a KenLM binary, or G as OpenFst binary or AT&T text.
 
-    Its contents say which it is. A model file or KenLM binary is memory-mapped, and all but the
-    model file may be compressed. From a corrector's file or a checkpoint, this takes the language
-    model. G may be in OpenGrm's layout or in Kaldi's.
+    Its contents say which it is. All but a model file may be compressed. From a corrector's file
+    or a checkpoint, this takes the language model. G is in OpenGrm's layout or in Kaldi's.
 
     Args:
-        tokens: The tokeniser. By default a model file's own, and `whitespace` for other formats.
+        tokens: The tokeniser, which only a model file records. For other formats `whitespace` is
+            assumed, and text that plainly needs another is refused.
         symbols: The symbol table of a G that holds none. By default, the words.txt beside it.
+        mmap: Map a model file, so that processes share it, as is done anyway above
+            `limits.MAPPED_BYTES`. Nothing may write into the file while it is in use.
     """
     if store.is_model_file(path):
-        with store.opened(path) as part:
-            return _mapped(part) if tokens is None else _retokenized(model_from_part(part), tokens)
+        return _load_own(path, tokens, mmap)
     tokenizer, head = get_tokenizer(tokens or "whitespace"), _head(path)
     if head.startswith(layout.MAGIC):
-        return read_probing(path, tokenizer, encoding)
+        return _retokenized(describe(path), read_probing(path, tokenizer, encoding), tokens)
     if head.startswith(binary.MAGIC):
         origin, (vocabulary, columns) = "OpenFst", read_model(path, binary.read(path), symbols)
     elif looks_like_att(head.decode(text_codec(encoding), "replace")):
         origin, (vocabulary, columns) = "AT&T", read_model(path, read_att(path, encoding), symbols)
     else:
         origin, (vocabulary, columns) = "ARPA", read_arpa(path, encoding)
-    return BackoffModel(vocabulary, tokenizer, {"imported_from": origin}, columns)
+    model = BackoffModel(vocabulary, tokenizer, {"imported_from": origin}, columns)
+    return _retokenized(describe(path), model, tokens)

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from itertools import chain, islice, pairwise
+from itertools import batched, chain, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex
 
 import numpy as np
@@ -23,6 +23,7 @@ from fstlm.lm.eval.perplexity import Perplexity, Totals
 from fstlm.lm.formats import check_native
 from fstlm.parallel import on_cluster, ordered_map
 from fstlm.store import Part
+from fstlm.text.batches import items_of, strings
 from fstlm.text.corpus import Text, encode, files_of, join_lines, text_blocks
 from fstlm.text.tokenizers import Tokenizer
 from fstlm.text.vocabulary import BOS, EOS, SPECIALS, UNK, Vocabulary
@@ -67,10 +68,12 @@ class LanguageModel(ABC):
 
     Attributes:
         provenance: How the model was made. It is saved with it.
-        reopen: For a model that was loaded from a model file, how another process gets the same.
+        reopen: For a model that was loaded from a file, how another process gets the same.
+        origin: That file, if it is a model file.
     """
 
     reopen: Callable[[], LanguageModel] | None = None
+    origin: store.Origin | None = None
 
     def __init__(
         self, vocabulary: Vocabulary, tokenizer: Tokenizer, provenance: dict[str, Any]
@@ -80,8 +83,10 @@ class LanguageModel(ABC):
         self.provenance = provenance
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
-        """A loaded model travels as its path, so that processes share its mapped pages."""
-        return (self.reopen, ()) if self.reopen else super().__reduce_ex__(protocol)
+        """A loaded model travels as its path, as long as the file is the same."""
+        if self.reopen and (self.origin is None or self.origin.is_current()):
+            return self.reopen, ()
+        return super().__reduce_ex__(protocol)
 
     @abstractmethod
     def score_tokens(self, tokens: Array) -> Array:
@@ -121,14 +126,12 @@ class LanguageModel(ABC):
 
     def score(self, sentence: str) -> float:
         """The log10 probability of a sentence, with `<s>` before it and `</s>` after."""
-        return float(self._score_sentences([sentence])[0])
+        return float(self._score_sentences(strings([sentence], "sentence"))[0])
 
     def score_batch(self, sentences: Iterable[str]) -> Array:
         """`score` of each sentence, blank ones included, as a float64 array."""
-        if isinstance(sentences, str):
-            raise FstlmError("score_batch takes a list of sentences; use score for one")
-        remaining = iter(sentences)
-        batches = iter(lambda: list(islice(remaining, _SENTENCES_A_BATCH)), [])
+        given = batched(items_of(sentences, "sentence"), _SENTENCES_A_BATCH, strict=False)
+        batches = (strings(b, "sentence", n * _SENTENCES_A_BATCH) for n, b in enumerate(given))
         return np.concatenate([np.empty(0), *ordered_map(self._score_sentences, batches)])
 
     def _score_sentences(self, sentences: list[str]) -> Array:

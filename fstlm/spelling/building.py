@@ -1,7 +1,6 @@
 """Building a corrector from raw prose."""
 
 import math
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -22,7 +21,7 @@ from fstlm.spelling.weights import default_weights
 from fstlm.spelling.words import UNSEEN_CAPITAL, Word, is_correctable, words_of_model
 from fstlm.text.corpus import Text
 from fstlm.text.prose import fold
-from fstlm.text.tables import read_word_list
+from fstlm.text.word_lists import list_words
 
 _UNSEEN = 2.0
 """What a listed word costs more than one that was seen once."""
@@ -47,8 +46,8 @@ def _speller(
     encoding: str,
 ) -> Speller:
     limits.check_count("the order", order, 1, limits.ORDER)
-    if isinstance(lexicon, str | os.PathLike):
-        lexicon = read_word_list(lexicon, encoding)
+    if lexicon is not None:
+        lexicon = list_words(lexicon, encoding)
     # Lower case last, so that it wins where a list has both `Bill` and `bill`.
     listed = {fold(word): word for word in sorted(lexicon or (), key=str.islower)}
     found = Survey() if text is None else survey(text, encoding)

@@ -18,7 +18,7 @@ from fstlm.markup import Passage, Replacement
 from fstlm.markup.documents import read_document
 from fstlm.parallel import on_cluster, ordered_map
 from fstlm.spelling import adapting, edits, exporting, readout, suggestions
-from fstlm.spelling.batches import batched, checked
+from fstlm.spelling.batches import batched
 from fstlm.spelling.edits import Edit
 from fstlm.spelling.from_model import speller_of_model
 from fstlm.spelling.lattices import Search, TextLattice
@@ -26,8 +26,9 @@ from fstlm.spelling.personal import Personal
 from fstlm.spelling.second_pass import SecondPass
 from fstlm.spelling.speller import Speller
 from fstlm.spelling.weights import Weights, default_weights
+from fstlm.text.batches import items_of, strings
 from fstlm.text.corpus import Text
-from fstlm.text.tables import read_personal_words
+from fstlm.text.personal_words import read_personal_words
 
 if TYPE_CHECKING:
     import pynini
@@ -226,10 +227,8 @@ class Corrector:
         self, texts: Iterable[str], *, threshold: float = 0.0, threads: int = 1
     ) -> list[str]:
         """`correct` for each text, which is a document of its own."""
-        if isinstance(texts, str):
-            raise FstlmError("correct_batch takes a list of texts; use correct for one")
         _check_settings(threshold, threads)
-        documents = list(map(markup.read, texts))
+        documents = list(map(markup.read, strings(texts, "text")))
         batches = batched(chain.from_iterable(documents))
         done = chain.from_iterable(
             ordered_map(lambda b: self._correct(b, threshold), batches, threads)
@@ -306,7 +305,7 @@ class Corrector:
         """
         options = {"threshold": threshold, "lines": lines, "columns": columns}
         work = partial(self._check_file, kind=kind, encoding=encoding, **options)
-        listed = [Path(path).absolute() for path in paths]
+        listed = [Path(path).absolute() for path in items_of(paths, "path")]
         return ordered_map(work, listed) if client is None else on_cluster(client, work, listed)
 
     def _check_file(self, path: Path, kind: str | None, encoding: str, **options: Any) -> Checked:
@@ -318,7 +317,7 @@ class Corrector:
         return self.suggest_batch([word], n)[0]
 
     def suggest_batch(self, words: Iterable[str], n: int = 5) -> list[list[str]]:
-        return suggestions.suggest(self._personal, list(map(checked, words)), n)
+        return suggestions.suggest(self._personal, strings(words, "word"), n)
 
     def nbest(self, text: str, n: int = 5) -> list[readout.Reading]:
         """The likeliest readings of a text, best first. The first is what `correct` gives."""

@@ -14,6 +14,7 @@ from fstlm.jit import Array
 from fstlm.spelling.speller import Speller
 from fstlm.spelling.words import is_correctable
 from fstlm.text import prose
+from fstlm.text.batches import strings
 from fstlm.text.tokenizers import WordTokenizer
 
 PRIOR = 11.0
@@ -92,9 +93,7 @@ class Personal:
 
 def _words_in(texts: Iterable[str]) -> dict[str, str]:
     """The words of each text, by their folded forms. `Saint-Denis` is two."""
-    if isinstance(texts, str):
-        raise FstlmError(f"give a list of words, not the one string {texts!r}")
-    words = WordTokenizer().split(" ".join(texts))
+    words = WordTokenizer().split(" ".join(strings(texts, "word")))
     return {
         prose.fold(word): word
         for word, fits in zip(words, is_correctable(words), strict=True)

@@ -2,10 +2,11 @@
 
 import os
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import batched
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from fstlm.errors import FstlmError
 from fstlm.files import STANDARD_INPUT, StrPath, read_blocks
 from fstlm.jit import Array
 from fstlm.parallel import ordered_map
+from fstlm.text.batches import check_no_file_names, items_of, not_text
 from fstlm.text.tokenizers import Tokenizer
 from fstlm.text.vocabulary import (
     END_OF_LINE,
@@ -24,6 +26,7 @@ from fstlm.text.vocabulary import (
     frame,
     intern,
 )
+from fstlm.text.word_lists import Words, list_words
 
 Text = StrPath | Iterable[str | os.PathLike[str] | Sequence[str]]
 """A file's path, or an iterable of sentences (strings or lists of tokens) and `Path` objects."""
@@ -39,24 +42,36 @@ def join_lines(sentences: Sequence[str]) -> str:
     return text
 
 
+def _sentence(item: Any, position: int) -> str:
+    """A string, or tokens joined by spaces."""
+    with suppress(TypeError):
+        if not isinstance(item, bytes | Mapping):
+            return item if isinstance(item, str) else " ".join(item)
+    raise not_text(item, position, "sentence")
+
+
 def text_blocks(text: Text, encoding: str = "utf-8") -> Iterator[str]:
     """Yield a corpus as blocks of whole lines."""
     if isinstance(text, str | os.PathLike):
         yield from (block.text() for block in read_blocks(text, encoding))
         return
-    items = iter(text)
-    while batch := list(islice(items, _SENTENCES_A_BLOCK)):
+    if isinstance(text, Mapping):
+        raise FstlmError("give a list of sentences, not a mapping, whose values would be lost")
+    batches = batched(items_of(text, "sentence"), _SENTENCES_A_BLOCK, strict=False)
+    for number, batch in enumerate(batches):
+        if number == 0:
+            check_no_file_names(batch)
         if set(map(type, batch)) == {str}:
-            yield join_lines(batch)  # type: ignore[arg-type]
+            yield join_lines(batch).removeprefix("\ufeff")
             continue
         sentences: list[str] = []
-        for item in batch:
+        for position, item in enumerate(batch, number * _SENTENCES_A_BLOCK):
             if isinstance(item, os.PathLike):
                 yield join_lines(sentences)
                 sentences = []
                 yield from text_blocks(item, encoding)
             else:
-                sentences.append(item if isinstance(item, str) else " ".join(item))
+                sentences.append(_sentence(item, position))
         yield join_lines(sentences)
 
 
@@ -135,7 +150,7 @@ def read_corpus(
     tokenizer: Tokenizer,
     *,
     min_count: int = 1,
-    vocabulary: Iterable[str] | None = None,
+    vocabulary: Words | None = None,
     encoding: str = "utf-8",
 ) -> Corpus:
     """Tokenise a corpus and number its words, commonest first.
@@ -143,6 +158,7 @@ def read_corpus(
     Blank lines are skipped. Words seen fewer than `min_count` times, or outside a given
     `vocabulary`, become `<unk>`.
     """
+    listed = None if vocabulary is None else list_words(vocabulary, encoding)
 
     def read(block: str) -> tuple[Tally, Array, Array]:
         tally, numbers = tally_block(block, tokenizer)
@@ -153,7 +169,7 @@ def read_corpus(
         blocks.append((words, numbers))
         most += 2 * len(numbers) - int(tally.counts.sum())  # A line end becomes two markers.
         tallies = [*tallies, tally] if len(tallies) < _TALLIES_KEPT else [merged([*tallies, tally])]
-    kept = choose_vocabulary(merged(tallies), min_count, vocabulary)
+    kept = choose_vocabulary(merged(tallies), min_count, listed)
 
     def renumber(words: Array, numbers: Array) -> Array:
         # END_OF_LINE is -1, so it picks the last item.

@@ -10,6 +10,9 @@ from fstlm.text.corpus import Text, text_blocks
 from fstlm.text.tokenizers import SubwordTokenizer, Tokenizer
 from fstlm.text.vocabulary import SPECIALS
 
+_LONGEST_RUN = 1000
+"""In characters. SentencePiece drops a text of over 4,192 bytes, so longer ones are cut up."""
+
 
 def learn_subwords(text: Text, pieces: int = 8000, *, encoding: str = "utf-8") -> SubwordTokenizer:
     """Find at most so many pieces that spell the words of a text, under a unigram model of pieces.
@@ -32,7 +35,11 @@ def learn_subwords(text: Text, pieces: int = 8000, *, encoding: str = "utf-8") -
     model = io.BytesIO()
     try:
         library.SentencePieceTrainer.train(
-            sentence_iterator=(f"{word}\t{count}" for word, count in words.items()),
+            sentence_iterator=(
+                f"{word[at : at + _LONGEST_RUN]}\t{count}"
+                for word, count in words.items()
+                for at in range(0, len(word), _LONGEST_RUN)
+            ),
             input_format="tsv",
             model_writer=model,
             vocab_size=pieces + len(SPECIALS),

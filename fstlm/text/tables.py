@@ -1,46 +1,34 @@
-"""Reading small tables as people save them: word lists, pairs, rules, classes."""
+"""Tables whose columns a header may name, and that of typed and intended pairs."""
 
-import csv
+import os
 import re
-import unicodedata
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Mapping
 from itertools import dropwhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fstlm.errors import FstlmError, warn
-from fstlm.files import StrPath, describe, read_lines
+from fstlm.files import StrPath
+from fstlm.text.batches import items_of
+from fstlm.text.rows import Row, is_number, read_rows
 
+type Pairs = StrPath | Iterable[tuple[str, str]] | Mapping[str, str]
+"""A file of `typed TAB intended` lines, or the pairs."""
 
-class Row(NamedTuple):
-    place: str
-    """File and line, to start an error message with."""
-    cells: list[str]
+_HEADINGS = {
+    "typed": "typed typo wrong misspelling misspelled misspelt mistake error incorrect source src "
+    "input original before noisy observed written bad from find old ocr",
+    "intended": "intended right correct correction corrected target tgt output after clean fix "
+    "fixed expected gold truth reference good to replace replacement new meant",
+    "": "word text sentence spelling form as what was the with ground",
+}
+_SIDE_OF = {word: side for side, words in _HEADINGS.items() for word in words.split()}
+_SHAPE = "typed TAB intended"
 
 
 class Table(NamedTuple):
     header: list[str]
     """In lower case; empty if the file has none."""
     rows: list[Row]
-
-
-def _split(line: str, separator: str, columns: int) -> list[str]:
-    if separator == " ":
-        return [cell for cell in line.replace("\t", " ").split(" ") if cell]
-    cells = line.split(separator)
-    # Sentences hold stray quotes, so only cells that a spreadsheet could have written count.
-    if '"' in line and (separator != "\t" or all(map(_is_quoted_or_plain, cells))):
-        with suppress(csv.Error):  # Nor could it have written a cell that long.
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    cells = [cell.strip() for cell in cells]
-    while len(cells) > columns and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _is_quoted_or_plain(cell: str) -> bool:
-    quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
-    return '"' not in (cell[1:-1].replace('""', "") if quoted else cell)
 
 
 def read_table(
@@ -63,23 +51,7 @@ def read_table(
         headings: Lower-case column names. An early row made only of these is the header.
         spaces: Whether spaces may be the separator.
     """
-    lines = [
-        (number, unicodedata.normalize("NFC", line))
-        for number, line in read_lines(path, encoding)
-        if line.strip('\t;," ') and not line.startswith(("# ", "sep="))
-    ]
-    sample = [line for _, line in lines[:200]]
-
-    def fit(separator: str) -> int:
-        sizes = (len(_split(line, separator, columns[0])) for line in sample if separator in line)
-        return sum(size in columns for size in sizes)
-
-    tabbed = _mostly("\t" in line.strip() for line in sample)
-    separator = "\t" if tabbed else max(["\t", ";", ","] + [" "] * spaces, key=fit)
-    rows = [
-        Row(f"{describe(path)}, line {number}", _split(line, separator, columns[0]))
-        for number, line in lines
-    ]
+    rows = read_rows(path, columns, spaces=spaces, encoding=encoding)
     header: list[str] = []
     for index, row in enumerate(rows[:5]):
         # A lone word is a header only at the very top; lower down it is just a word.
@@ -89,84 +61,91 @@ def read_table(
     for row in rows:
         if len(row.cells) not in columns:
             raise FstlmError(
-                f"{row.place}: expected {shape}, found {separator.join(row.cells)[:60]!r}; "
+                f"{row.place}: expected {shape}, found {row.cells!r:.80}; "
                 "mend the line, or start it with '# ' to skip it"
             )
     return Table(header, rows)
 
 
+def _side(cell: str) -> str | None:
+    """The side that a heading names; "" if it could be either, and None if it is no heading."""
+    words = re.findall(r"[^\W_]+", cell.lower())
+    sides = {_SIDE_OF.get(word, _SIDE_OF.get(word.removesuffix("s"))) for word in words}
+    return None if None in sides or not sides or len(sides - {""}) > 1 else max(map(str, sides))
+
+
+def pair_columns(cells: list[str]) -> tuple[int, int] | None:
+    """If the row is a header of pairs, the columns of the typed and the intended text."""
+    sides = list(map(_side, cells))
+    if "" in sides and (missing := {"typed", "intended"} - {*sides}) and len(missing) == 1:
+        sides[sides.index("")] = missing.pop()
+    if "typed" not in sides or "intended" not in sides:
+        return None
+    return sides.index("typed"), sides.index("intended")
+
+
+def look_alike(typed: str, intended: str) -> bool:
+    """Whether one could be a misspelling of the other, or a word's abbreviation."""
+    from rapidfuzz.distance import OSA
+
+    typed, intended = typed.lower(), intended.lower()
+    if OSA.distance(typed, intended) <= (max(len(typed), len(intended)) + 1) // 2:
+        return True
+    return " " not in intended and typed[:2] == intended[:2]
+
+
+def _check_first(rows: list[Row]) -> None:
+    """A header in words that we do not know would be a pair, and may mean the other order."""
+    (place, (a, b)), *rest = rows[:50]
+    if look_alike(a, b) or not rest or not all(look_alike(*row.cells) for row in rest):
+        return
+    if _side(a) or _side(b):
+        raise FstlmError(f"{place}: {a!r}, {b!r} looks like a header; write it as {_SHAPE}")
+    warn(f"{place}: {a!r}, {b!r} is taken as a pair; if it is a header, write it as {_SHAPE}")
+
+
 def read_pairs(path: StrPath, encoding: str = "utf-8") -> list[tuple[str, str]]:
-    """Read `typed TAB intended` lines. A header may put the intended column first."""
-    typed = {"typed", "typo", "wrong", "misspelling", "misspelled", "error", "incorrect", "source"}
-    intended = {"intended", "right", "correct", "correction", "corrected", "target", "word"}
-    header, rows = read_table(
-        path, "typed TAB intended", range(2, 3), headings=typed | intended, encoding=encoding
-    )
-    rows = list(dropwhile(lambda row: not row.cells[1], rows))  # A spreadsheet's title.
-    for row in rows:
-        if not all(row.cells):
-            raise FstlmError(
-                f"{row.place}: one side of the pair is empty; fill it in, or remove it"
-            )
-    swapped = len(header) == 2 and header[1] in typed and header[0] in intended
-    return [(row.cells[swapped], row.cells[not swapped]) for row in rows]
+    """Read `typed TAB intended` lines. With a header, they may be any two of the columns."""
+    rows = read_rows(path, range(2, 3), encoding=encoding)
+    for index, (_, header) in enumerate(rows[:5]):
+        if columns := pair_columns(header):
+            rows = [
+                Row(place, [cells[i] for i in columns])
+                if max(columns) < len(cells) <= len(header)
+                else Row(place, cells + [""] * (len(cells) == 2))  # To be refused.
+                for place, cells in rows[index + 1 :]
+            ]
+            break
+    else:
+        # A spreadsheet's title, or a header that lacks its second half.
+        rows = list(dropwhile(lambda r: r.cells[1:] == [""] or r.cells == ["typed"], rows))
+    for place, cells in rows:
+        if len(cells) != 2:
+            remedy = "mend the line, or start it with '# ' to skip it"
+            if len(cells) > 2:
+                remedy = "keep two columns, or head the two that matter typed and intended"
+            raise FstlmError(f"{place}: expected {_SHAPE}, found {cells!r:.80}; {remedy}")
+        if not all(cells):
+            raise FstlmError(f"{place}: one side of the pair is empty; fill it in, or remove it")
+    if rows and all(is_number(cells[1]) and not is_number(cells[0]) for _, cells in rows[-5:]):
+        raise FstlmError(f"{rows[-1].place}: the second column holds numbers; give {_SHAPE}")
+    if rows and not columns:
+        _check_first(rows)
+    return [(typed, intended) for _, (typed, intended) in rows]
 
 
-def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"-?\d[\d.,'\s]*([eE][-+]?\d+)?%?", cell))
+def _checked(position: int, pair: Any) -> tuple[str, str]:
+    sides = list(pair) if isinstance(pair, Iterable) and not isinstance(pair, str | Mapping) else []
+    if len(sides) != 2 or not all(isinstance(side, str) for side in sides):
+        raise FstlmError(
+            f"the pair at index {position} is {pair!r:.60}; give two strings, typed and intended"
+        )
+    return sides[0], sides[1]
 
 
-def _mostly(truths: Iterable[bool]) -> bool:
-    return sum(2 * truth - 1 for truth in truths) > 0
-
-
-def read_personal_words(
-    path: StrPath, encoding: str = "utf-8"
-) -> tuple[list[str], list[tuple[str, str]]]:
-    """Read the lines that are a word or phrase, and those that are `typed TAB intended`.
-
-    A number after a word, such as its count, is ignored.
-    """
-    shape = "a word, or typed TAB intended"
-    headings = {"word", "words", "term", "count", "frequency", "typed", "intended"}
-    words, pairs = [], []
-    # A lone `word` at the top may be a header or a word. It does no harm as a word.
-    header, rows = read_table(
-        path, shape, range(1, 3), headings=headings, encoding=encoding, spaces=False
-    )
-    for _, cells in [Row("", header), *rows] if len(header) == 1 else rows:
-        if len(cells) == 1 or _is_number(cells[1]):
-            words.append(cells[0])
-        else:
-            pairs.append((cells[0], cells[1]))
-    return words, pairs
-
-
-def read_word_list(path: StrPath, encoding: str = "utf-8") -> list[str]:
-    """Read a word on each line, alone or with a number, as in a symbol table or a frequency list.
-
-    Any token can be a word, so a character is the separator only if most lines have one.
-    A title, a header and comments are skipped, and so are a few phrases, with a warning.
-    """
-    lines = [
-        (number, unicodedata.normalize("NFC", line))
-        for number, line in read_lines(path, encoding)
-        if line.strip() and not line.startswith("sep=")
-    ]
-    separator = next((s for s in "\t;," if _mostly(s in line for _, line in lines)), " ")
-    rows = [_split(line, separator if separator in line else " ", 1) for _, line in lines]
-    if _mostly(len(row) > 1 and _is_number(row[0]) and not _is_number(row[1]) for row in rows):
-        rows = [row[1::-1] for row in rows]  # The count comes first, as from `uniq -c`.
-    words, phrases = [], []
-    for (number, line), (word, *rest) in zip(lines, rows, strict=True):
-        if " " not in word and all(map(_is_number, rest[:1])):
-            words.append(word)
-        elif not line.startswith("# "):
-            is_title = not words and not any(map(_is_number, rest))
-            phrases.append((is_title, f"line {number}: {line[:60]!r} is not one word"))
-    if len(words) < max(len(phrases), 1):
-        problem = f", {phrases[0][1]}" if phrases else " has no words"
-        raise FstlmError(f"{describe(path)}{problem}; put each word on a line of its own")
-    if skipped := [problem for is_title, problem in phrases if not is_title]:
-        warn(f"{describe(path)}, {skipped[0]}; {len(skipped):,} such line(s) were skipped")
-    return [word for word in words if word not in ("", "<eps>", "<epsilon>", "#0")]
+def list_pairs(pairs: Pairs, encoding: str = "utf-8") -> list[tuple[str, str]]:
+    """The pairs of a file, or those given, checked. A mapping leads from typed to intended."""
+    if isinstance(pairs, str | os.PathLike):
+        return read_pairs(pairs, encoding)
+    listed = items_of(pairs.items() if isinstance(pairs, Mapping) else pairs, "pair")
+    return [_checked(position, pair) for position, pair in enumerate(listed)]

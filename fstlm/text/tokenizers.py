@@ -18,6 +18,7 @@ WORD = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:['’][\p{L}][\p{L}\p{M}\p{N}]*)*"
 """A word, for the `regex` module: letters and digits, with apostrophes inside."""
 
 _MARKERS = "<unk>|<s>|</s>"
+_CHECKED_CHARS = 2000
 
 
 class Tokenizer:
@@ -27,6 +28,11 @@ class Tokenizer:
     """Tokenisers of one name split alike."""
     word_mark = ""
     """If tokens are pieces of words, what the first piece of each starts with."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether `spaced` has nothing to do."""
+        return type(self) is Tokenizer
 
     def spaced(self, text: str) -> str:
         """The same lines, with spaces between their tokens."""
@@ -41,6 +47,49 @@ class Tokenizer:
 
     def to_part(self) -> Part:
         return Part("tokenizer", {"name": self.name})
+
+
+class AssumedTokenizer(Tokenizer):
+    """White space, for want of a record. It refuses text that needs the suspected tokeniser.
+
+    Attributes:
+        suspected: `chars`, `words` or `subwords`, if the vocabulary looks so.
+        characters: Those that the suspected tokeniser would split off, and the model knows.
+    """
+
+    def __init__(self, suspected: str = "", characters: str = "") -> None:
+        self.suspected, self.characters = suspected, characters
+
+    @property
+    def is_plain(self) -> bool:
+        return not self.suspected
+
+    def _misfit(self, sample: str) -> str | None:
+        """One of the tokens that should have been split, if there are too many for chance."""
+        tokens = re.sub(f"{_MARKERS}|{SPACE}", " ", sample).split()
+        known = f"[{re.escape(self.characters)}]"
+        if self.suspected == "subwords":
+            wrong, share = tokens * (SubwordTokenizer.word_mark not in sample), 0.0
+        elif self.suspected == "chars":
+            wrong, share = list(filter(re.compile(f"{known}{{2}}").search, tokens)), 0.3
+        else:
+            wrong, share = list(filter(re.compile(rf"\w{known}|{known}\w").search, tokens)), 0.02
+        return wrong[0] if len(wrong) > share * len(tokens) else None
+
+    def spaced(self, text: str) -> str:
+        if self.suspected and (token := self._misfit(text[:_CHECKED_CHARS])):
+            remedy = f"give --tokens {self.suspected}"
+            if self.suspected == "subwords":
+                remedy = "use the .fstlm file that training wrote"
+            raise FstlmError(
+                f"the model's file does not record its tokeniser, but its tokens look like "
+                f"{self.suspected}, and the text is not split so, as in {token[:30]!r}; {remedy}, "
+                "or give --tokens whitespace to take the text as it is"
+            )
+        return text
+
+    def to_part(self) -> Part:
+        return Part("tokenizer", {"name": self.name, "assumed": [self.suspected, self.characters]})
 
 
 @cache
@@ -124,4 +173,6 @@ def get_tokenizer(tokens: str | Tokenizer) -> Tokenizer:
 def tokenizer_from_part(part: Part) -> Tokenizer:
     if part.kind == "subwords":
         return SubwordTokenizer(part.array("model", np.uint8).tobytes())
+    if "assumed" in part.settings:
+        return AssumedTokenizer(*map(str, part.settings["assumed"]))
     return TOKENIZERS[part.settings["name"]]()

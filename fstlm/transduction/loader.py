@@ -36,7 +36,8 @@ def load(path: StrPath, **options: Any) -> Any:
     Args:
         options: For a language model: `tokens`, the tokeniser, by default a model file's own and
             otherwise `whitespace`; `symbols`, the symbol table of a G that holds none, by default
-            the words.txt beside it; and the `encoding` of a text format.
+            the words.txt beside it; the `encoding` of a text format; and `mmap`, to map a model
+            file rather than read it.
     """
     if store.kind_of(path) in KINDS:
         return load_transducer(path)

@@ -93,7 +93,7 @@ def test_files_round_trip(tmp_path, name):
 def test_text_is_srilms(tmp_path):
     fstlm.count(["a"] * 10, 2).save(tmp_path / "c.gz")
     assert gzip.decompress((tmp_path / "c.gz").read_bytes()).decode() == (
-        "<unk>\t0\n<s>\t10\n</s>\t10\na\t10\n<s> a\t10\na </s>\t10\n"
+        "</s>\t10\n<s>\t10\n<s> a\t10\n<unk>\t0\na\t10\na </s>\t10\n"
     )
 
 

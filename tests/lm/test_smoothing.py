@@ -199,7 +199,7 @@ def test_fitted_weights_are_the_best_on_the_held_out_text():
 
     def perplexity(**options):
         model = fstlm.train(LINES, 3, "interpolation", **options)
-        return model.perplexity(held).perplexity, np.hstack(model.provenance["weights"])
+        return model.perplexity(held).perplexity, np.hstack(model.provenance["shares"])
 
     best, weights = perplexity(held_out=held, buckets=False)
     for change in (*np.eye(3), *-np.eye(3)):

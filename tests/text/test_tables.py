@@ -1,7 +1,9 @@
 import pytest
 
 from fstlm.errors import FstlmError, FstlmWarning
-from fstlm.text.tables import read_pairs, read_personal_words, read_word_list
+from fstlm.text.personal_words import read_personal_words
+from fstlm.text.tables import list_pairs, read_pairs
+from fstlm.text.word_lists import read_word_list
 
 
 @pytest.mark.parametrize(
@@ -72,3 +74,116 @@ def test_a_word_list_skips_a_few_phrases_and_refuses_prose(tmp_path):
     (tmp_path / "words").write_text("The cat sat.\nSo did the dog.\nEnd\n")
     with pytest.raises(FstlmError, match=r"line 1: .* not one word"):
         read_word_list(tmp_path / "words")
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="table"):
+        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Intended\tTyped\nbecause\tbecuase\nfriend\tfreind\n",
+        "Correct spelling,As written\nbecause,becuase\nfriend,freind\n",
+        "word\tmisspellings\nbecause\tbecuase\nfriend\tfreind\n",
+        "id,fix,typo,remark\n1,because,becuase,a swap\n2,friend,freind\n",
+    ],
+)
+def test_a_header_picks_the_columns_of_pairs(saved, text):
+    pairs = [("becuase", "because"), ("freind", "friend")]
+    assert read_pairs(saved(text)) == pairs
+    assert read_personal_words(saved(text)) == ([], pairs)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("becuase,because,common slip\nfreind,friend,i before\n", "line 1: .* keep two columns"),
+        ("becuase\tbecause\nfreind\tfriend\tseen twice\n", "line 2: .* keep two columns"),
+        ("correct\tpupil\nbecause\tbecuase\n", "line 1: .* looks like a header"),
+        ("because\t12\nfriend\t7\n", "holds numbers"),
+    ],
+)
+def test_what_is_not_pairs_is_refused(saved, text, cause):
+    with pytest.raises(FstlmError, match=cause):
+        read_pairs(saved(text))
+
+
+def test_given_pairs_are_checked():
+    assert list_pairs({"fo": "of"}) == [("fo", "of")]
+    for wrong in [("a", None), "ab", ("a", "b", "a remark"), float("nan")]:
+        with pytest.raises(FstlmError, match="pair at index 1"):
+            list_pairs([("fo", "of"), wrong])
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "pairs"),
+    [
+        ("Vexlin, Orrow\nKip;Tarn;Ulm\n", ["Vexlin", "Orrow", "Kip", "Tarn", "Ulm"], []),
+        ("Term\tMeaning\nspool\ta queue, on disk\nfork\tforks\n", ["spool", "fork"], []),
+        ("word,count\nspool,3\nfork,4\nTotal,7\n", ["spool", "fork"], []),
+        ("adn->and\nbtw => by the way\nu → you\n", [], ["adn", "btw", "u"]),
+        ("typed\tintended\nbtw\tby the way\n=Kip\n", ["=Kip"], ["btw"]),
+        ("adn\tand\nalot\ta lot\nHong Kong\n", ["Hong Kong"], ["adn", "alot"]),
+    ],
+)
+def test_only_a_clear_line_is_a_replacement(saved, text, words, pairs):
+    found = read_personal_words(saved(text))
+    assert (found.words, [typed for typed, _ in found.pairs]) == (words, pairs)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "spool\ta queue on disk",
+        "DNS\tdomain name system",
+        "Vexlin\tOrrow",
+        "adn,and",
+        "adn = and",
+        "adn and",
+        "adn->and, an,",
+    ],
+)
+def test_an_unclear_line_is_refused(saved, line):
+    with pytest.raises(FstlmError, match=r"line 2: .* -> "):
+        read_personal_words(saved(f"Kip\n{line}\n"))
+
+
+def test_a_total_is_no_word_but_the_word_total_is(saved):
+    assert read_word_list(saved("red\t1,200\nhen\t7\nTotal\t1,207\n")) == ["red", "hen"]
+    assert read_word_list(saved("red\t9\nhen\t7\nTotal\t3\n")) == ["red", "hen", "Total"]
+
+
+AFFIXES = """SET ISO8859-1
+NEEDAFFIX !
+FORBIDDENWORD *
+PFX U Y 1
+PFX U 0 un .
+SFX S Y 2
+SFX S y ies [^aeiou]y
+SFX S 0 s [^y]
+SFX R N 1
+SFX R 0 er/S .
+"""
+
+
+def test_a_hunspell_dictionary_is_inflected(saved):
+    hunspell = pytest.importorskip("spylls.hunspell")
+    path = saved("5\ntidy/US\nlock/UR\ncafé/S\nscissor/S!\nuntidies/*\n".encode("latin1"), "x.dic")
+    with pytest.raises(FstlmError, match=r"not utf-8|aff beside"):
+        read_word_list(path)
+    saved(AFFIXES, "x.aff")
+    words = read_word_list(path)
+    assert " ".join(words) == "tidy tidies untidy lock locker lockers unlock café cafés scissors"
+    assert all(map(hunspell.Dictionary.from_files(str(path)[:-4]).lookup, words))
+
+
+def test_hunspell_flags_are_never_taken_as_letters(saved):
+    with pytest.raises(FstlmError, match=r"put its NAME\.aff beside it"):
+        read_word_list(saved("2\ntidy/US\nlock/UR\n", "renamed.txt"))
+    assert read_word_list(saved("2\ntidy\nlock\n", "plain.dic")) == ["tidy", "lock"]

@@ -110,7 +110,7 @@ class BackoffModel(LanguageModel):
 
     def score(self, sentence: str) -> float:
         text = self._spelled(sentence).encode("utf-8", "replace")
-        if len(text) > SHORT_SENTENCE or type(self.tokenizer) is not Tokenizer:
+        if len(text) > SHORT_SENTENCE or not self.tokenizer.is_plain:
             return super().score(sentence)
         return self._score_line(text)
 

@@ -1,5 +1,6 @@
 """Class files: a word and the name of its class on each line."""
 
+import re
 from collections.abc import Mapping
 
 from fstlm.errors import FstlmError, warn
@@ -9,6 +10,8 @@ from fstlm.text.tokenizers import Tokenizer
 
 _WORD_HEADINGS = {"word", "words", "token", "term"}
 _CLASS_HEADINGS = {"class", "classes", "cluster", "category", "group"}
+_FORMULA = re.compile(r"'*(=|[-+@].)")
+"""What a spreadsheet would compute. Under a header, an apostrophe before it marks it as text."""
 
 
 def read_classes(path: StrPath, encoding: str = "utf-8") -> dict[str, str]:
@@ -22,6 +25,8 @@ def read_classes(path: StrPath, encoding: str = "utf-8") -> dict[str, str]:
     )
     classes: dict[str, str] = {}
     for place, cells in rows:
+        if header:
+            cells = [c[1:] if c.startswith("'") and _FORMULA.match(c) else c for c in cells]
         word, name = cells[::-1] if header and header[0] in _CLASS_HEADINGS else cells
         if len(Tokenizer().split(word)) != 1 or not name:
             raise FstlmError(f"{place}: expected one word and its class, found {word!r}, {name!r}")
@@ -39,7 +44,8 @@ def write_classes(path: StrPath, classes: Mapping[str, object]) -> None:
     """Write what `read_classes` reads, with the words of each class together."""
 
     def cell(text: str) -> str:
-        return '"' + text.replace('"', '""') + '"' if '"' in text or "=" in text else text
+        text = "'" + text if _FORMULA.match(text) else text
+        return '"' + text.replace('"', '""') + '"' if '"' in text else text
 
     rows = [(word, str(name)) for word, name in classes.items() if word == word.strip()]
     rows.sort(key=lambda row: row[1])

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from fstlm.lm.smoothing.estimators import check_options, estimate
 from fstlm.text.corpus import Corpus, Text, read_corpus
 from fstlm.text.tokenizers import Tokenizer, get_tokenizer
 from fstlm.text.vocabulary import SPECIALS, UNK, Vocabulary
+from fstlm.text.word_lists import Words
 
 _UNSEEN = 0.5
 """What a word that the text lacks counts as within its class."""
@@ -52,7 +53,7 @@ def train_classes(
     *,
     tokens: str | Tokenizer = "whitespace",
     min_count: int = 1,
-    vocabulary: Iterable[str] | None = None,
+    vocabulary: Words | None = None,
     held_out: Text | None = None,
     cutoffs: Sequence[int] | None = None,
     encoding: str = "utf-8",

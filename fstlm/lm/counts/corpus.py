@@ -1,6 +1,5 @@
 """From text to counts, on this machine or over many files on a Dask cluster."""
 
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 
 from fstlm import limits, workspace
 from fstlm.lm.counts.counts import Counts, summed
-from fstlm.parallel import ordered_map
+from fstlm.parallel import cluster_failures, ordered_map
 from fstlm.text.corpus import (
     Corpus,
     Tally,
@@ -24,6 +23,7 @@ from fstlm.text.corpus import (
 )
 from fstlm.text.tokenizers import Tokenizer, get_tokenizer
 from fstlm.text.vocabulary import Vocabulary
+from fstlm.text.word_lists import Words, list_words
 
 _TERMS_A_SUM = 4
 
@@ -52,7 +52,7 @@ def count(
     *,
     tokens: str | Tokenizer = "whitespace",
     min_count: int = 1,
-    vocabulary: Iterable[str] | None = None,
+    vocabulary: Words | None = None,
     memory: int | str | None = None,
     client: Any = None,
     encoding: str = "utf-8",
@@ -60,7 +60,7 @@ def count(
     """Count the n-grams of a corpus. The arguments are those of `train`."""
     limits.check_count("the order", order, 1, limits.ORDER)
     tokenizer = get_tokenizer(tokens)
-    with workspace.limited(memory):
+    with workspace.limited(memory), cluster_failures():
         if client is None:
             corpus = read_corpus(
                 text, tokenizer, min_count=min_count, vocabulary=vocabulary, encoding=encoding
@@ -70,7 +70,8 @@ def count(
         paths = files_of(text)
         reading: dict[str, Any] = {"tokenizer": tokenizer, "encoding": encoding}
         tallies = client.gather(client.map(_tally_file, paths, pure=False, **reading))
-        words = choose_vocabulary(merged(tallies), min_count, vocabulary)
+        listed = None if vocabulary is None else list_words(vocabulary, encoding)
+        words = choose_vocabulary(merged(tallies), min_count, listed)
         paths = [path for path, tally in zip(paths, tallies, strict=True) if tally.words]
         terms = client.map(
             partial(_count_file, vocabulary=words, order=order, **reading), paths, pure=False

@@ -1,7 +1,7 @@
 """N-gram counts: what every estimator starts from."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from fstlm import limits, store
 from fstlm.errors import FstlmError
-from fstlm.files import STANDARD_INPUT, StrPath, suffix
+from fstlm.files import STANDARD_INPUT, StrPath, describe, suffix
 from fstlm.jit import Array
 from fstlm.lm.counts.files import counts_from_part, counts_to_part, read_counts, write_counts
 from fstlm.lm.counts.stream import count_tokens
@@ -19,9 +19,11 @@ from fstlm.lm.trie.ngrams import Ngrams, gathered
 from fstlm.lm.trie.operations import joint_vocabulary, subset, union
 from fstlm.parallel import slices
 from fstlm.store import Part, expect
+from fstlm.text.assumed import check_recorded, tokenizer_for
 from fstlm.text.corpus import Corpus
-from fstlm.text.tokenizers import Tokenizer, get_tokenizer, tokenizer_from_part
+from fstlm.text.tokenizers import AssumedTokenizer, Tokenizer, tokenizer_from_part
 from fstlm.text.vocabulary import BOS, Vocabulary
+from fstlm.text.word_lists import Words, list_words
 
 _SPARE_SHARE, _SPARE_TOKENS, _SPARE_PASSAGES = 0.1, 100_000, 10
 
@@ -87,10 +89,11 @@ class Counts:
         limits.check_count(f"with counts of order {self.order}, the order", order, 1, self.order)
         return replace(self, ngrams=self.ngrams.truncated(order), values=self.values[: order + 1])
 
-    def restricted(self, vocabulary: Iterable[str] | None = None, min_count: int = 1) -> Counts:
+    def restricted(self, vocabulary: Words | None = None, min_count: int = 1) -> Counts:
         """The counts with other words as `<unk>`. The arguments are those of `train`."""
         if vocabulary is not None:
-            return summed([self], Vocabulary(unicodedata.normalize("NFC", w) for w in vocabulary))
+            words = (unicodedata.normalize("NFC", word) for word in list_words(vocabulary))
+            return summed([self], Vocabulary(words))
         if min_count <= 1:
             return self
         return summed([self], self.vocabulary.select(np.flatnonzero(self.values[1] >= min_count)))
@@ -140,16 +143,22 @@ class Counts:
 
     @classmethod
     def load(
-        cls, path: StrPath, *, tokens: str | Tokenizer = "whitespace", encoding: str = "utf-8"
+        cls, path: StrPath, *, tokens: str | Tokenizer | None = None, encoding: str = "utf-8"
     ) -> Counts:
         """Read what `save` writes. `tokens` is for a text file, which cannot record its own."""
         if Path(path) == Path(STANDARD_INPUT) or not store.is_model_file(path):
             vocabulary, ngrams, values = read_counts(path, encoding)
-            return cls(vocabulary, get_tokenizer(tokens), ngrams, values)
+            return cls(
+                vocabulary, tokenizer_for(describe(path), vocabulary, tokens), ngrams, values
+            )
         with store.opened(path) as part:
             if part.kind != "counts":
                 raise FstlmError(f"{path} holds {part.kind!r}, not counts; make some with count")
-            return cls.from_part(part)
+            counts = cls.from_part(part)
+        if tokens is not None and isinstance(counts.tokenizer, AssumedTokenizer):
+            return replace(counts, tokenizer=tokenizer_for(str(path), counts.vocabulary, tokens))
+        check_recorded(str(path), counts.tokenizer, tokens)
+        return counts
 
 
 def cutoffs_by_order(cutoffs: Sequence[int], order: int) -> list[int]:

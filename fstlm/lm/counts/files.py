@@ -1,28 +1,30 @@
 """Counts in files: SRILM's text, an n-gram and its count on each line, and the binary form."""
 
 import re
-from itertools import count
+from collections import Counter
+from itertools import count, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from fstlm import limits
+from fstlm import limits, workspace
 from fstlm.errors import FstlmError
 from fstlm.files import Block, StrPath, describe, read_blocks, write_compressed
-from fstlm.jit import Array, frozen, kernel
+from fstlm.jit import Array, kernel
 from fstlm.lm.formats.arpa_writer import put_word
-from fstlm.lm.trie.ngrams import Ngrams, word_array
-from fstlm.lm.trie.operations import context_counts, joint_vocabulary
-from fstlm.parallel import ordered_map, slices
+from fstlm.lm.trie.ngrams import Ngrams, gathered, word_array
+from fstlm.lm.trie.operations import context_counts, joint_vocabulary, union
+from fstlm.parallel import ordered_map
 from fstlm.store import Part, expect
 from fstlm.text.corpus import tokenize
+from fstlm.text.rows import is_total
 from fstlm.text.tokenizers import Tokenizer
 from fstlm.text.vocabulary import BOS, END_OF_LINE, EOS, Vocabulary
 
 _NUMBER = re.compile(r"\d+\.?\d*([eE][-+]?\d+)?", re.ASCII)
 _HIGHEST_COUNT = 1e15
 _TAB, _NEWLINE, _ZERO = b"\t\n0"
-_COUNT_ROOM = 24
+_BLOCK_BYTES, _COUNT_ROOM = 1 << 20, 48
 
 
 class _Block(NamedTuple):
@@ -32,6 +34,7 @@ class _Block(NamedTuple):
     words: dict[int, Array]
     """Word numbers of shape (order, n-grams)."""
     counts: dict[int, Array]
+    ends_in_unigram: bool
 
 
 def _parse(source: Block) -> _Block:
@@ -59,7 +62,8 @@ def _parse(source: Block) -> _Block:
         )
     numbers[ends] = END_OF_LINE
     vocabulary = fields.select(np.flatnonzero(np.bincount(numbers - END_OF_LINE)[1:]))
-    block, renumbered = _Block(vocabulary, {}, {}), vocabulary.numbers(fields)
+    block = _Block(vocabulary, {}, {}, bool((orders[-1:] == 1).any()))
+    renumbered = vocabulary.numbers(fields)
     for order in np.unique(orders).tolist():
         rows = np.flatnonzero(orders == order)
         words = renumbered[numbers[ends[rows] + np.arange(-order, 0)[:, None]]]
@@ -69,12 +73,30 @@ def _parse(source: Block) -> _Block:
     return block
 
 
+def _without_total(blocks: list[_Block]) -> list[_Block]:
+    """A spreadsheet's last row, such as `Total 1234`, would be a unigram."""
+    if not blocks or 1 not in (last := blocks[-1]).words:
+        return blocks
+    word, total = int(last.words[1][0, -1]), int(last.counts[1][-1])
+    sums = Counter[int]()
+    for block in blocks:
+        sums.update({order: int(counts.sum()) for order, counts in block.counts.items()})
+    others = sums[1] - total or sums.total() - total
+    if not last.ends_in_unigram or not is_total(last.vocabulary[word], total, others):
+        return blocks
+    last.words[1], last.counts[1] = last.words[1][:, :-1], last.counts[1][:-1]
+    used = np.concatenate([words.ravel() for words in last.words.values()])
+    kept = last.vocabulary.select(np.unique(used))
+    words = {order: kept.numbers(last.vocabulary)[old] for order, old in last.words.items()}
+    return [*blocks[:-1], last._replace(vocabulary=kept, words=words)]
+
+
 def read_counts(path: StrPath, encoding: str = "utf-8") -> tuple[Vocabulary, Ngrams, list[Array]]:
     """Read SRILM's text. Lines come in any order, and repeats add up.
 
     An n-gram that is left out, though longer ones hold it, gets the count that they imply.
     """
-    blocks = list(ordered_map(_parse, read_blocks(path, encoding)))
+    blocks = _without_total(list(ordered_map(_parse, read_blocks(path, encoding))))
     if not any(counts.any() for block in blocks for counts in block.counts.values()):
         raise FstlmError(f"{describe(path)} has no counts; write some with fstlm count")
     uses = [np.zeros(len(block.vocabulary)) for block in blocks]
@@ -103,40 +125,83 @@ def read_counts(path: StrPath, encoding: str = "utf-8") -> tuple[Vocabulary, Ngr
     return vocabulary, ngrams, values
 
 
+class _Trie(NamedTuple):
+    """Every order end to end, from 1, with each n-gram's continuations in the order of writing."""
+
+    words: Array
+    counts: Array
+    first: Array
+
+
+def _alphabetical(vocabulary: Vocabulary, ngrams: Ngrams, values: list[Array]) -> _Trie:
+    spellings = vocabulary.lines.split(b"\n")
+    by_rank = np.array(sorted(range(len(vocabulary)), key=spellings.__getitem__), np.int32)
+    rank = np.argsort(by_rank).astype(np.int32)
+    ranked, places = union(len(vocabulary), [ngrams], [rank])
+    starts = np.cumsum([0, *ngrams.sizes[1:]]).tolist()
+    sizes = (starts[-1], np.int32), (starts[-1], np.int64), (starts[-2] + 1, np.int32)
+    trie = _Trie(*(workspace.zeros(*size) for size in sizes))
+    for order, (start, stop) in enumerate(pairwise(starts), 1):
+        gathered(by_rank, ranked.words[order], trie.words[start:stop])
+        trie.counts[start:stop][places[0][order]] = values[order]
+        if order < ngrams.order:
+            np.add(ranked.first[order], stop, out=trie.first[start : stop + 1])
+    return trie
+
+
 @kernel
-def _format(words: Array, counts: Array, spellings: Array, offsets: Array, out: Array) -> int:
+def _format(
+    trie: _Trie, path: Array, ends: Array, depth: int, spellings: Array, offsets: Array, out: Array
+) -> tuple[int, int]:
+    """Walk on, depth first, until a block is full. Returns its size, and the depth or -1.
+
+    `path` holds the node at each depth, and `ends` where its siblings end.
+    """
     at = 0
-    for i in range(len(counts)):
-        for position in range(len(words)):
-            at = put_word(out, at, spellings, offsets, words[position, i])
+    while depth >= 0 and at < _BLOCK_BYTES:
+        node = path[depth]
+        if node == ends[depth]:
+            depth -= 1
+            path[max(depth, 0)] += 1
+            continue
+        for position in range(depth + 1):
+            at = put_word(out, at, spellings, offsets, trie.words[path[position]])
         out[at - 1] = _TAB
-        digits, rest = 1, counts[i]
+        digits, rest = 1, trie.counts[node]
         while rest >= 10:
             digits, rest = digits + 1, rest // 10
-        rest = counts[i]
+        rest = trie.counts[node]
         for place in range(digits - 1, -1, -1):
             out[at + place], rest = _ZERO + rest % 10, rest // 10
         out[at + digits] = _NEWLINE
         at += digits + 1
-    return at
+        if depth + 1 < len(path):
+            depth += 1
+            path[depth], ends[depth] = trie.first[node], trie.first[node + 1]
+        else:
+            path[depth] += 1
+    return at, depth
 
 
 def write_counts(
     path: StrPath, vocabulary: Vocabulary, ngrams: Ngrams, values: list[Array]
 ) -> None:
-    """Write SRILM's text, shortest n-grams first. Words that never occurred have count 0."""
-    sizes = np.diff(vocabulary.offsets)
+    """Write SRILM's text, sorted word by word in byte order, as its `ngram-merge` needs.
 
-    def text(job: tuple[int, slice]) -> Array:
-        words, counts = frozen(ngrams.spell(*job)), frozen(values[job[0]][job[1]])
-        out = np.empty(sizes[words].sum() + _COUNT_ROOM * len(counts), np.uint8)
-        return out[: _format(words, counts, vocabulary.spellings, vocabulary.offsets, out)]
-
-    orders = range(1, ngrams.order + 1)
-    jobs = [(order, part) for order in orders for part in slices(ngrams.sizes[order], 1 << 16)]
+    Words that never occurred have count 0.
+    """
+    trie, (nodes, ends) = (
+        _alphabetical(vocabulary, ngrams, values),
+        np.zeros((2, ngrams.order), int),
+    )
+    out = np.empty(_BLOCK_BYTES + ngrams.order * (vocabulary.longest + 1) + _COUNT_ROOM, np.uint8)
+    ends[0], depth = len(vocabulary), 0
     with write_compressed(path) as stream:
-        for block in ordered_map(text, jobs):
-            stream.write(block.data)
+        while depth >= 0:
+            size, depth = _format(
+                trie, nodes, ends, depth, vocabulary.spellings, vocabulary.offsets, out
+            )
+            stream.write(out[:size].data)
 
 
 def counts_to_part(ngrams: Ngrams, values: list[Array]) -> Part:

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fstlm import limits, progress
-from fstlm.errors import FstlmError
+from fstlm.errors import FstlmError, warn
 from fstlm.lm.counts.counts import Counts
 from fstlm.lm.model import LanguageModel
 from fstlm.lm.smoothing.estimators import ESTIMATORS, check_options, estimate, options_of
 from fstlm.text.corpus import Corpus, Text, read_corpus, text_blocks
 from fstlm.text.tokenizers import Tokenizer, get_tokenizer
 from fstlm.text.vocabulary import EOS
+from fstlm.text.word_lists import Words
 
 _CURVE_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
 
@@ -73,6 +74,23 @@ def _result(name: str, model: LanguageModel, test: list[str], counts: Counts | N
     )
 
 
+def _warn_of_vocabularies(corpus: Corpus, models: Mapping[str, LanguageModel]) -> None:
+    """A model that knows fewer words has fewer to choose from, and so a lower perplexity."""
+    own = corpus.vocabulary
+    for name, model in models.items():
+        size, tokens = len(model.vocabulary), model.tokenizer.name
+        if tokens != corpus.tokenizer.name:
+            warn(
+                f"{name} has {tokens} tokens and the methods have {corpus.tokenizer.name}, so "
+                "their perplexities do not compare; train them the same way"
+            )
+        elif size != len(own) or own.numbers(model.vocabulary, missing=-1).min() < 0:
+            warn(
+                f"{name} has another vocabulary ({size:,} words against {len(own):,}), so its "
+                "perplexity does not compare with the others; train all with one --vocabulary"
+            )
+
+
 def _shares(corpus: Corpus) -> Iterator[Corpus]:
     """Beginnings of a corpus. They keep its vocabulary, so that their perplexities compare."""
     ends = np.flatnonzero(corpus.tokens == EOS) + 1
@@ -91,7 +109,7 @@ def compare(
     held_out: Text | None = None,
     tokens: str | Tokenizer = "whitespace",
     min_count: int = 1,
-    vocabulary: Iterable[str] | None = None,
+    vocabulary: Words | None = None,
     encoding: str = "utf-8",
 ) -> Comparison:
     """Count `text` once, train each method at each order, and measure perplexity on `test`.
@@ -131,5 +149,6 @@ def compare(
         smaller = (Counts.of(share, whole.order) for share in shares)
         points = [measure(method, counts) for counts in smaller for method in chosen]
     points += [row for row in table if curve and row.order == whole.order]
+    _warn_of_vocabularies(corpus, models or {})
     table += [_result(name, model, test_lines, None) for name, model in (models or {}).items()]
     return Comparison(table, points)

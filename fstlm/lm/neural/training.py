@@ -1,7 +1,7 @@
 """From text to a neural model: epochs, early stopping and checkpoints."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from fstlm.store import Part
 from fstlm.text.corpus import Corpus, Text, read_corpus
 from fstlm.text.tokenizers import Tokenizer, get_tokenizer
 from fstlm.text.vocabulary import BOS
+from fstlm.text.word_lists import Words
 
 _ASIDE_SHARE, _ASIDE_TOKENS = 0.05, 100_000
 
@@ -116,7 +117,7 @@ def train_neural(
     report: Callable[[int, float], None] | None = None,
     tokens: str | Tokenizer = "whitespace",
     min_count: int = 1,
-    vocabulary: Iterable[str] | None = None,
+    vocabulary: Words | None = None,
     encoding: str = "utf-8",
 ) -> NeuralModel:
     """Train a recurrent model, and return it as it was after its best epoch.

@@ -1,7 +1,7 @@
 """From text or counts to a model."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -26,6 +26,7 @@ from fstlm.lm.smoothing.stupid_backoff import stupid_backoff
 from fstlm.lm.smoothing.witten_bell import witten_bell
 from fstlm.text.corpus import Text
 from fstlm.text.tokenizers import Tokenizer
+from fstlm.text.word_lists import Words
 
 ESTIMATORS: dict[str, Callable[..., Estimate]] = {
     "mle": mle,
@@ -99,7 +100,7 @@ def train(
     *,
     tokens: str | Tokenizer = "whitespace",
     min_count: int = 1,
-    vocabulary: Iterable[str] | None = None,
+    vocabulary: Words | None = None,
     held_out: Text | None = None,
     cutoffs: Sequence[int] | None = None,
     memory: int | str | None = None,
@@ -115,7 +116,7 @@ def train(
         smoothing: A name in `ESTIMATORS`.
         tokens: `whitespace`, `words` or `chars`.
         min_count: Rarer words become `<unk>`, as a literal `<unk>` does.
-        vocabulary: The words to keep. Others become `<unk>`.
+        vocabulary: The words to keep, or a file that lists them. Others become `<unk>`.
         held_out: Text on which `add-alpha` and `interpolation` fit their parameters. Without it
             they set some of `text` aside, and warn.
         cutoffs: After estimation, drop n-grams whose count is at most this, by order from 1.

@@ -3,6 +3,9 @@
     P(w | h) = lambda(h) c(hw) / c(h) + (1 - lambda(h)) P(w | h')
 
 Histories of one length share a lambda if their counts c(h) fall into one bucket.
+
+Multiplied out, this is a weighted sum of the orders' relative frequencies. Those weights, which sum
+to 1, are what a model reports as `weights`; the lambdas above are its `shares`.
 """
 
 from collections.abc import Sequence
@@ -20,7 +23,7 @@ from fstlm.parallel import slices
 
 _BUCKETS_AN_OCTAVE = 2
 _MOST_ROUNDS, _SETTLED = 200, 1e-3
-_LEAST_WEIGHT = 1e-12
+_LEAST_WEIGHT, _ROUNDING = 1e-12, 1e-5
 
 
 def _bucket(totals: Array, buckets: bool) -> Array:
@@ -60,6 +63,32 @@ def _fit(events: Events, size: int, buckets: bool) -> list[Array]:
     return fitted
 
 
+def _weights(shares: Array) -> list[float]:
+    """From shares by order and token, each order's mean weight. Order 1 takes all that is left."""
+    reaching = np.cumprod(1 - shares[:0:-1], axis=0)[::-1]
+    reaching = np.vstack([reaching, np.ones(shares.shape[1])])
+    return np.diff(reaching.mean(axis=1), prepend=0).round(6).tolist()
+
+
+def _fitted_weights(lambdas: list[Array], events: Events, buckets: bool) -> list[float]:
+    """Over the held-out tokens whose whole history was seen, since only they use every order."""
+    seen = (events.totals > 0).all(axis=0)
+    bucket = _bucket(events.totals[:, seen] if seen.any() else events.totals, buckets)
+    return _weights(np.stack([row.take(bucket[k], mode="clip") for k, row in enumerate(lambdas)]))
+
+
+def _shares(weights: Sequence[float], order: int) -> Array:
+    if np.ndim(weights) != 1 or len(weights) != order or not all(0 <= w <= 1 for w in weights):
+        raise FstlmError(
+            f"interpolation needs {order} weights from 0 to 1, one for each order from the "
+            f"unigrams up, not {weights}"
+        )
+    given = np.array(weights, np.float64)
+    if abs(given.sum() - 1) > _ROUNDING:
+        return given
+    return np.divide(given, given.cumsum(), out=np.ones(order), where=given.cumsum() > 0)
+
+
 def interpolation(
     counts: Counts,
     held_out: HeldOut,
@@ -70,20 +99,17 @@ def interpolation(
     """By default the lambdas are fitted on the held-out text.
 
     Args:
-        weights: A lambda for each order from 1, in place of fitted ones.
+        weights: One for each order from 1, in place of fitted ones. If they sum to 1 they are the
+            weights of the sum, which then leaves nothing for unknown words. Otherwise they are the
+            shares.
         buckets: False fits a single lambda for each order.
     """
     if weights is None:
         lambdas = _fit(held_out(), outcomes(counts), buckets)
-    elif (
-        np.ndim(weights) == 1 and len(weights) == counts.order and all(0 <= w <= 1 for w in weights)
-    ):
-        lambdas = [np.array([weight], np.float64) for weight in weights]
+        reported = _fitted_weights(lambdas, held_out(), buckets)
     else:
-        raise FstlmError(
-            f"interpolation needs {counts.order} weights from 0 to 1, one for each order from the "
-            f"unigrams up, not {weights}"
-        )
+        shares = _shares(weights, counts.order)[:, None]
+        lambdas, reported = list(shares), _weights(shares)
     values, splits = event_counts(counts), []
     for order, row in enumerate(lambdas, 1):
         totals = context_counts(counts.ngrams, order, values[order])
@@ -94,4 +120,4 @@ def interpolation(
     columns = interpolated(counts.ngrams, values, splits)
     # The unigrams have one history, so only its bucket's lambda is of interest.
     shown = [lambdas[0][-1:], *lambdas[1:]]
-    return Estimate(columns, {"weights": [row.round(6).tolist() for row in shown]})
+    return Estimate(columns, {"weights": reported, "shares": [r.round(6).tolist() for r in shown]})
