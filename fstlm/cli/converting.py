@@ -90,3 +90,32 @@ def convert(
         lm.save(output)
     else:
         raise FstlmError(f"only a back-off model has the {format} format; distil {model} first")
+
+
+@app.command()
+def graph(
+    model: options.Model,
+    lexicon: Annotated[Path, Option(help="A word and its tokens on each line: cat K AE T.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to fill.")],
+    labels: Annotated[
+        Path | None,
+        Option(help="The recogniser's labels, in order: tokens.txt, vocab.json or one on a line."),
+    ] = None,
+    blank: Annotated[str | None, Option(help="The blank label, if its name is unusual.")] = None,
+    silence: Annotated[
+        str | None, Option(help="A token that may come between words, such as SIL or |.")
+    ] = None,
+    format: Annotated[str, Option(help="kaldi (OpenFst binary) or k2 (AT&T text).")] = "kaldi",
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Write decoding graphs for Kaldi or k2: L, LG and a CTC TLG, with their symbol tables."""
+    fstlm.write_graphs(
+        options.load_model(model),
+        lexicon,
+        output,
+        labels=labels,
+        blank=blank,
+        silence=silence,
+        format=format,
+        encoding=encoding,
+    )
