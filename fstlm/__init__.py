@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fstlm.errors import FstlmError as FstlmError
     from fstlm.errors import FstlmWarning as FstlmWarning
     from fstlm.fst.drawing import draw as draw
+    from fstlm.graphs.folder import write_graphs as write_graphs
     from fstlm.lm.backoff.model import BackoffModel as BackoffModel
     from fstlm.lm.backoff.normalization import describe as describe
     from fstlm.lm.backoff.pruning import prune as prune
@@ -87,6 +88,7 @@ _MODULES = {
     "train_neural": "lm.neural.training",
     "train_translation": "transduction.translation.training",
     "tune": "spelling.evaluation",
+    "write_graphs": "graphs.folder",
 }
 
 __all__ = [*_MODULES, "channels", "kenlm"]
