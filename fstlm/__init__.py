@@ -47,6 +47,8 @@ if TYPE_CHECKING:
     from fstlm.spelling.weights import Weights as Weights
     from fstlm.text.subwords import learn_subwords as learn_subwords
     from fstlm.transduction.loader import load as load
+    from fstlm.transduction.pairs.model import PairModel as PairModel
+    from fstlm.transduction.pairs.training import train_pairs as train_pairs
     from fstlm.transduction.transducer import Transducer as Transducer
     from fstlm.transduction.translation.training import train_translation as train_translation
 
@@ -64,6 +66,7 @@ _MODULES = {
     "LanguageModel": "lm.model",
     "Mixture": "lm.mixture.model",
     "NeuralModel": "lm.neural.model",
+    "PairModel": "transduction.pairs.model",
     "SecondPass": "spelling.second_pass",
     "Transducer": "transduction.transducer",
     "Weights": "spelling.weights",
@@ -86,6 +89,7 @@ _MODULES = {
     "train": "lm.smoothing.estimators",
     "train_classes": "lm.classes.training",
     "train_neural": "lm.neural.training",
+    "train_pairs": "transduction.pairs.training",
     "train_translation": "transduction.translation.training",
     "tune": "spelling.evaluation",
     "write_graphs": "graphs.folder",

@@ -31,6 +31,12 @@ LEXICON_WORDS = 5_000_000
 MAPPED_BYTES = 1 << 30
 """Largest model file that is read into memory. A larger one is mapped, and must stay unchanged."""
 
+PAIR_SYMBOLS = 1000
+"""Most symbols on one side of a pair that is aligned. Longer pairs are skipped."""
+
+TRANSDUCED_CHARS = 100_000
+"""Longest line that a joint n-gram transducer rewrites."""
+
 NBEST = 10_000
 """Most paths or suggestions in one answer."""
 

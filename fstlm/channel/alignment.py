@@ -201,7 +201,7 @@ def align(
     data = _Pairs(chunks, starts, counted, sizes, priors)
 
     best, work = np.full(len(labels), -1), _work_for(data, 1 << 12)
-    with progress.task("Aligning", rounds + 1) as advance:
+    with progress.task("aligning", rounds + 1) as advance:
         while not _sweep_all(data, work, best[:0]):
             work = _work_for(data, 4 * len(work.table))
         for remaining in reversed(range(rounds)):

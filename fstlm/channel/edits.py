@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
@@ -15,18 +14,14 @@ from fstlm.channel.channel import Channel
 from fstlm.channel.learning import learn_rules
 from fstlm.channel.rule_trees import Builder, Rules
 from fstlm.errors import FstlmError
-from fstlm.files import StrPath
 from fstlm.fst.labels import SPACE
 from fstlm.fst.machine import Machine
 from fstlm.store import Part
 from fstlm.text.prose import fold
-from fstlm.text.tables import read_pairs
+from fstlm.text.tables import Pairs, list_pairs
 
 SOUND = "\ue000"
 """On the intended side, this says that the word is given by its pronunciation."""
-
-Pairs = StrPath | Iterable[tuple[str, str]]
-"""(typed, intended) pairs, or a file of `typed TAB intended` lines."""
 
 _TRANSPOSED_LETTERS = 64
 _EVIDENCE = 200
@@ -50,10 +45,6 @@ UNIFORM = Floors(7.0, 7.0, 4.5, 4.5, 1.5, 6.0, 7.0)
 """The kinds are about equally likely. A substitution or an insertion also picks its letter."""
 
 _BELOW_RULES = Floors(8.5, 8.5, 5.5, 6.0, 2.5, 4.5, 5.5)
-
-
-def list_pairs(pairs: Pairs, encoding: str = "utf-8") -> list[tuple[str, str]]:
-    return read_pairs(pairs, encoding) if isinstance(pairs, str | os.PathLike) else list(pairs)
 
 
 def base_letter(letter: str) -> str:
@@ -113,12 +104,6 @@ class EditModel(Channel):
             ignore_case: Learn from the pairs in lower case, which is how a corrector reads words.
         """
         listed = list_pairs(pairs, encoding)
-        for number, pair in enumerate(listed, 1):
-            if isinstance(pair, str) or [isinstance(side, str) for side in pair] != [True, True]:
-                raise FstlmError(
-                    f"pair {number} is {pair!r:.60}, and edits are learned from two strings; "
-                    "for other symbols, such as phonemes, use fstlm.train_pairs"
-                )
         normalized = fold if ignore_case else partial(unicodedata.normalize, "NFC")
         counts = [1.0] * len(listed) if weights is None else weights
         mistakes = [

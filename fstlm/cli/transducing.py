@@ -5,11 +5,58 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+import fstlm
 from fstlm import limits
 from fstlm.cli import options, terminal
+from fstlm.errors import FstlmError
 from fstlm.files import STANDARD_INPUT, read_blocks
 
 app = Typer()
+
+
+@app.command()
+def train_pairs(
+    pairs: Annotated[
+        Path,
+        Argument(metavar="PAIRS", help="Lines of observed TAB intended, or a CMUdict file."),
+    ],
+    output: options.Output,
+    observed_tokens: Annotated[
+        str, Option(help="chars, or whitespace for symbols with spaces between them.")
+    ] = "chars",
+    intended_tokens: Annotated[
+        str | None, Option(help="Likewise. By default chars, and whitespace for CMUdict.")
+    ] = None,
+    order: Annotated[
+        int | None, Option(help="Of the joint n-gram model. By default 8, and 3 with --text.")
+    ] = None,
+    window: Annotated[
+        bool, Option(help="Also price each unit by the observed symbols around it.")
+    ] = True,
+    text: Annotated[
+        list[Path] | None, Option(metavar="CORPUS", help="Intended text, to compose a model of.")
+    ] = None,
+    text_order: Annotated[
+        int | None, Option(help="Of that model. By default 8 for characters, and otherwise 3.")
+    ] = None,
+    encoding: options.Encoding = "utf-8",
+) -> None:
+    """Learn a transducer from pairs: spellings to phonemes, OCR to clean text."""
+    from fstlm.transduction.pairs.model import check_format
+
+    options.check_output(output, [pairs, *(text or ())])
+    if check_format(output) != "fstlm" and text:
+        raise FstlmError(f"{output} could not hold the text model; write a .fstlm file")
+    fstlm.train_pairs(
+        pairs,
+        observed_tokens=observed_tokens,
+        intended_tokens=intended_tokens,
+        order=order,
+        window=window,
+        text=text or None,
+        text_order=text_order,
+        encoding=encoding,
+    ).save(output)
 
 
 @app.command()
@@ -24,6 +71,9 @@ def transduce(
     costs: Annotated[
         bool, Option("--costs", help="Follow each output with a tab and its cost.")
     ] = False,
+    invert: Annotated[
+        bool, Option("--invert", help="Run a model from train-pairs backwards.")
+    ] = False,
     threads: Annotated[int | None, Option(help="By default, one for each core.")] = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
@@ -32,6 +82,10 @@ def transduce(
 
     limits.check_count("n", n, 1, limits.NBEST)
     transducer = load_transducer(model)
+    if invert:
+        if not isinstance(transducer, fstlm.PairModel):
+            raise FstlmError(f"{model} cannot be inverted; train it again with its columns swapped")
+        transducer = transducer.invert()
     for block in read_blocks(text, encoding, prompt=not text.is_file()):
         lists = transducer.transduce_batch(block.text()[:-1].split("\n"), n, threads=threads)
         rows = (

@@ -1,15 +1,32 @@
 """Training pairs, from a file of `a TAB b` lines or from Python."""
 
 import os
+import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
 
 from fstlm.errors import FstlmError, warn
-from fstlm.files import StrPath, describe
+from fstlm.files import StrPath, describe, read_lines
+from fstlm.text.batches import items_of
+from fstlm.text.rows import mostly
 from fstlm.text.tables import read_table
 
 type Examples = StrPath | Iterable[tuple[str | Sequence[str], str | Sequence[str]]]
 """A file of pairs, or the pairs. A side is a string, or tokens that are joined by spaces."""
+
+_ARPABET_ENTRY = re.compile(r"\S+ +[A-Z]{1,3}[012]?( [A-Z]{1,3}[012]?)+( +#.*)?")
+_SAMPLE = 200
+
+
+def is_dictionary(examples: Examples, encoding: str = "utf-8") -> bool:
+    """Whether these are a file whose lines are mostly a word, a space and ARPAbet phonemes."""
+    if not (isinstance(examples, str | os.PathLike) and Path(examples).is_file()):
+        return False
+    lines = (line.strip() for _, line in read_lines(examples, encoding))
+    entries = (line for line in lines if line and not line.startswith((";;;", "# ")))
+    return mostly(bool(_ARPABET_ENTRY.fullmatch(line)) for line in islice(entries, _SAMPLE))
 
 
 def read_examples(
@@ -32,7 +49,8 @@ def read_examples(
         placed = [(place, *cells[::step]) for place, cells in rows]
     else:
         origin = "the list"
-        placed = [(f"pair {n}", *_sides(n, pair)) for n, pair in enumerate(examples, 1)]
+        pairs = items_of(examples.items() if isinstance(examples, Mapping) else examples, "pair")
+        placed = [(f"pair {n}", *_sides(n, pair)) for n, pair in enumerate(pairs, 1)]
     kept = [(a, b) for _, a, b in placed if a and b]
     if not kept:
         raise FstlmError(f"{origin} has no pairs; give lines of {' TAB '.join(sides)}")
@@ -46,7 +64,7 @@ def _sides(number: int, pair: Iterable[str | Sequence[str]]) -> list[str]:
         sides = [side if isinstance(side, str) else " ".join(side) for side in pair]
     except TypeError:
         sides = []
-    if isinstance(pair, str) or len(sides) != 2:
+    if isinstance(pair, str | Mapping) or len(sides) != 2:
         raise FstlmError(
             f"pair {number} is {pair!r:.60}; give two sides, each a string or a list of strings"
         )

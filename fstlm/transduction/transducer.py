@@ -10,6 +10,7 @@ from fstlm.errors import FstlmError
 from fstlm.files import StrPath
 from fstlm.parallel import ordered_map
 from fstlm.store import Part
+from fstlm.text.batches import strings
 
 
 class Transduction(NamedTuple):
@@ -30,6 +31,9 @@ class Transducer(ABC):
     def search(self, lines: Sequence[str], n: int) -> list[list[Transduction]]:
         """For each line, from 1 to n distinct outputs, best first. Threads call this at once."""
 
+    def check(self, lines: Sequence[str]) -> None:  # noqa: B027
+        """Refuse a batch, or warn of what is in it, before any of it is searched."""
+
     def transduce(self, text: str, n: int = 1) -> list[Transduction]:
         """The n best distinct outputs for one line, best first. There is always at least one."""
         if not isinstance(text, str):
@@ -46,9 +50,8 @@ class Transducer(ABC):
         limits.check_count("n", n, 1, limits.NBEST)
         if threads is not None:
             limits.check_count("the number of threads", threads, 1, limits.THREADS)
-        lines = list(texts)
-        if isinstance(texts, str) or not all(isinstance(line, str) for line in lines):
-            raise FstlmError("a batch must be a list of strings; for one string, use transduce")
+        lines = strings(texts, "line")
+        self.check(lines)
         tasks = batched(lines, self.lines_per_task, strict=False)
         done = ordered_map(lambda task: self.search(task, n), tasks, threads)
         return list(chain.from_iterable(done))

@@ -64,7 +64,7 @@ def test_rules_keep_case_and_digits():
 
 @pytest.mark.parametrize("pair", [("cat", ["K", "AE", "T"]), ("cat", None), "at", ("a", "b", "c")])
 def test_a_pair_that_is_not_two_strings_is_refused(pair):
-    with pytest.raises(FstlmError, match=r"pair 2 is .*train_pairs"):
+    with pytest.raises(FstlmError, match=r"index 1 is .*two strings"):
         EditModel.learn([("teh", "the"), pair])
 
 

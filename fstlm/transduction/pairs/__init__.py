@@ -1,0 +1,1 @@
+"""Joint n-gram transducers: pronunciation, OCR, transliteration, or any channel in order."""
