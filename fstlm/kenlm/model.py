@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,13 @@ import numpy as np
 from fstlm import limits
 from fstlm.errors import FstlmError
 from fstlm.files import StrPath
-from fstlm.kenlm.scorers import room, scorer
+from fstlm.kenlm import builtin
+from fstlm.kenlm.scorers import SHORT_SENTENCE, pin, score_sentence, score_word
 from fstlm.kenlm.values import Config, FullScoreReturn, State
+from fstlm.lm.backoff.model import BackoffModel
 from fstlm.lm.loader import load
 from fstlm.lm.model import LanguageModel
-from fstlm.text.scanning import padded
+from fstlm.lm.probing.model import ProbingModel
 from fstlm.text.vocabulary import BOS, UNK
 
 _TO_SPACES = bytes.maketrans(b"\n\v\f\0", b"    ")
@@ -30,6 +33,28 @@ def _line(sentence: str | bytes) -> bytes:
     if isinstance(sentence, bytes):
         sentence = sentence.decode(errors="backslashreplace")
     return str.encode(sentence).translate(_TO_SPACES)
+
+
+def _history_step(model: LanguageModel, state: Any, word: int) -> tuple[float, Any, int]:
+    """`score_word` for a model that is not an n-gram model. A state is the words so far."""
+    history = (*(state or ()), word) if word != BOS else (BOS,)
+    logp, orders = model.score_tokens_with_orders(np.array(history, np.int32))
+    return float(logp[-1]), history, int(orders[-1])
+
+
+def _full_score(
+    step: Callable[[Any, int], tuple[float, Any, int]],
+    numbers: dict[str, int],
+    in_state: State,
+    word: str,
+    out_state: State,
+) -> FullScoreReturn:
+    if not (isinstance(word, str) and isinstance(in_state, State) and isinstance(out_state, State)):
+        given = ", ".join(type(each).__name__ for each in (in_state, word, out_state))
+        raise TypeError(f"expected State, str, State, not {given}")
+    number = numbers.get(word, UNK)
+    logp, out_state._value, order = step(in_state._value, number)
+    return FullScoreReturn(logp, order, number == UNK)
 
 
 class Model:
@@ -54,8 +79,21 @@ class Model:
                 raise LoadError(str(error)) from error
         self.order: int = getattr(self.lm, "order", limits.ORDER)
         self._numbers = {word: number for number, word in enumerate(self.lm.vocabulary)}
-        self._handle, self._step, self._total, self._pinned = scorer(self.lm)
-        self._start = self._step(self._handle, 0, BOS)[1]
+        self._step: Callable[[Any, int], tuple[float, Any, int]] = partial(_history_step, self.lm)
+        self._score_short: Callable[[bytes, bool, bool], float] | None = None
+        if isinstance(self.lm, BackoffModel | ProbingModel):
+            self._use_kernels(self.lm)
+        self._start = self._step(0, BOS)[1]
+
+    def _use_kernels(self, lm: BackoffModel | ProbingModel) -> None:
+        pinned = pin(lm, self._numbers)
+        self._step = partial(pinned.entry(score_word, 0, 0), pinned)
+        self._score_short = partial(pinned.entry(score_sentence, b"", True, True), pinned)
+        if type(self).BaseScore is Model.BaseScore:
+            # Not the bound method: with that cycle, the model would wait for the garbage collector.
+            full = partial(_full_score, self._step, self._numbers)
+            quick = builtin.base_score(pin(lm, self._numbers, lambda *a, **k: full(*a, **k)[0]))
+            self.BaseScore = quick  # type: ignore[method-assign]
 
     def __repr__(self) -> str:
         return f"<Model from {Path(os.fsdecode(self.path)).name or self.lm}>"
@@ -69,13 +107,17 @@ class Model:
 
     def score(self, sentence: str | bytes, bos: bool = True, eos: bool = True) -> float:
         """The log10 probability of a sentence, after `<s>` if `bos`, and with `</s>` if `eos`."""
-        if self._total is not None:
-            opening, closing = b"<s>" if bos else b"", b"</s>" if eos else b""
-            text = padded(b" ".join((opening, _line(sentence), closing)))
-            total = self._total(self._handle, text, *room(len(text)))
-            if total > -math.inf:  # Only the steps take probability 0 for -99.
-                return total
-        terms = (logp for logp, _, _ in self.full_scores(sentence, bos, eos))
+        # The kernel takes any ASCII white space, so the usual sentence needs only encoding.
+        text = sentence.encode() if isinstance(sentence, str) else _line(sentence)
+        if self._score_short is not None and len(text) <= SHORT_SENTENCE:
+            total = self._score_short(text, bos, eos)
+        else:
+            framed = b" ".join((b"<s>" if bos else b"", _line(sentence), b"</s>" if eos else b""))
+            logp = self.lm.score_tokens(np.maximum(self.lm.vocabulary.look_up(framed), UNK))
+            total = float(np.cumulative_sum(logp, include_initial=True)[-1])
+        if total > -math.inf:
+            return total
+        terms = (logp for logp, _, _ in self.full_scores(sentence, bos, eos))  # These have -99.
         return float(sum(terms, np.float32(0)))
 
     def perplexity(self, sentence: str | bytes) -> float:
@@ -89,7 +131,7 @@ class Model:
         state = self._start if bos else 0
         for word in _line(sentence).split() + [b"</s>"] * bool(eos):
             number = self._numbers.get(word.decode(), UNK)
-            logp, state, order = self._step(self._handle, state, number)
+            logp, state, order = self._step(state, number)
             yield logp, order, number == UNK
 
     def BeginSentenceWrite(self, state: State) -> None:
@@ -102,14 +144,8 @@ class Model:
 
     def BaseScore(self, in_state: State, word: str, out_state: State) -> float:
         """log10 P(word | in_state). `out_state` becomes the state after it, and may be the same."""
-        step = self._step  # Python looks an attribute up faster than it tries it as a method.
-        logp, out_state._value, _ = step(
-            self._handle, in_state._value, self._numbers.get(word, UNK)
-        )
-        return logp
+        return _full_score(self._step, self._numbers, in_state, word, out_state).log_prob
 
     def BaseFullScore(self, in_state: State, word: str, out_state: State) -> FullScoreReturn:
         """`BaseScore`, with the order of the n-gram and whether the word is unknown."""
-        number = self._numbers.get(word, UNK)
-        logp, out_state._value, order = self._step(self._handle, in_state._value, number)
-        return FullScoreReturn(logp, order, number == UNK)
+        return _full_score(self._step, self._numbers, in_state, word, out_state)

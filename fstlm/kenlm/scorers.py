@@ -1,4 +1,4 @@
-"""The two calls that KenLM's API rests on, for each kind of model: a word's score, and a text's.
+"""The two kernels that KenLM's API rests on, for n-gram models: a word's score, and a sentence's.
 
 Sums are in float32 and in KenLM's order, so that they agree with its results to the last bit.
 """
@@ -7,126 +7,120 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import overload
 
 from fstlm import limits
-from fstlm.jit import Array, inline, kernel, scratch
+from fstlm.jit import Array, inline, scratch
 from fstlm.kenlm.pinning import Pinned, brief_kernel
-from fstlm.lm.backoff import batch
+from fstlm.lm.backoff.batch import score_stream as trie_stream
 from fstlm.lm.backoff.model import BackoffModel
-from fstlm.lm.backoff.source import advance
+from fstlm.lm.backoff.source import BackoffSource
+from fstlm.lm.backoff.source import advance as trie_advance
 from fstlm.lm.formats.arpa_writer import LOG_ZERO
-from fstlm.lm.model import LanguageModel
-from fstlm.lm.probing import tables
 from fstlm.lm.probing.model import ProbingModel
+from fstlm.lm.probing.tables import advance as probing_advance
+from fstlm.lm.probing.tables import score_stream as probing_stream
 from fstlm.lm.trie.table import backoff_at, logp_at
+from fstlm.text.scanning import NEWLINE
 from fstlm.text.vocabulary import BOS, EOS, UNK, look_up_into
 
-FOREIGN_STATE = "this State was written by another model"
+SHORT_SENTENCE = 8000
+"""The most bytes that `score_sentence` takes."""
 
-_LONGEST = limits.ORDER
-
-
-class Scorer(NamedTuple):
-    """Each call takes `handle` first. State 0 is the empty history."""
-
-    handle: Any
-    step: Callable[[Any, Any, int], tuple[float, Any, int]]
-    """(state, word number) to (log10 probability, next state, order of the n-gram)."""
-    total: Callable[[Any, Array, Array, Array, Array], float] | None
-    """Padded text, then room for its tokens, scores and orders, to its log10 probability."""
-    pinned: Pinned | None = None
+_ROOM, _LONGEST, _SPACE = SHORT_SENTENCE + 16, limits.ORDER, 32
 
 
-class _Parts(NamedTuple):
+class Parts(NamedTuple):
+    """What the kernels need of a model."""
+
     source: Any
+    states: int
+    """How many there are. State 0 is the empty history."""
     slots: Array
     spellings: Array
+    numbers: int
+    """The address of a dict of each word's number. It and the rest are for `builtin.py`."""
+    attribute: int
+    """The address of the name of a State's value."""
+    fallback: int
+    """The address of a function that takes any call of `BaseScore`."""
+
+
+def pin(
+    model: BackoffModel | ProbingModel, numbers: dict[str, int], fallback: object = None
+) -> Pinned:
+    """The model's `Parts`."""
+    source, words = model.source(), model.vocabulary
+    states = source.suffix if isinstance(source, BackoffSource) else source.links
+    objects = numbers, "_value", fallback
+    parts = Parts(source, len(states), words.slots, words.spellings, *map(id, objects))
+    return Pinned(parts, *objects)
+
+
+def _by_layout(for_trie: Callable[..., Any], for_probing: Callable[..., Any]) -> Callable[..., Any]:
+    """A piece of a kernel that is either function, by the kind of source that it is given first."""
+
+    def either(source: Any, *rest: Any) -> Any:
+        raise TypeError("only a kernel can call this")
+
+    @overload(either, strict=False, jit_options={"_nrt": False, "forceinline": True})
+    def choose(source: Any, *rest: Any) -> Any:
+        return for_trie if source.instance_class is BackoffSource else for_probing
+
+    return either
 
 
 @inline
-def _finite(logp: float) -> float:
+def _finite(logp: float) -> Any:
     """KenLM reads ARPA's -99 as a number, where fstlm holds minus infinity."""
     return np.float32(LOG_ZERO) if logp == -np.inf else logp
 
 
-@brief_kernel
-def _trie_step(address: Any, state: int, word: int) -> tuple[float, int, int]:
+def _trie_step(source: BackoffSource, state: int, word: int) -> tuple[float, int, int]:
     """The decoder's step, added up again in KenLM's order. No history is left after `</s>`."""
-    source = address[0].source
-    table, suffix = source.table, source.suffix
-    if not 0 <= state < len(suffix):
-        raise ValueError(FOREIGN_STATE)
-    if word == BOS:
-        return np.float32(0), source.start, 1
-    _, after, node = advance(source, state, word)
-    order, count, backoffs = 1, 0, scratch(_LONGEST, np.float32)
+    _, after, node = trie_advance(source, state, word)
+    table, order, count, backoffs = source.table, 1, 0, scratch(_LONGEST, np.float32)
     while node >= table.starts[order + 1]:
         order += 1
     while state >= table.starts[order]:
-        backoffs[count], state, count = backoff_at(table, state), suffix[state], count + 1
+        backoffs[count], state, count = backoff_at(table, state), source.suffix[state], count + 1
     logp = _finite(logp_at(table, node))
     for i in range(count):
         logp += _finite(backoffs[count - 1 - i])
     return logp, 0 if word == EOS else after, order
 
 
+_advance = _by_layout(_trie_step, lambda source, state, word: probing_advance(source, state, word))
+_stream = _by_layout(
+    lambda source, tokens, logp, used: trie_stream(source.table, tokens, logp, used),
+    lambda source, tokens, logp, used: probing_stream(source.tables, tokens, logp, used),
+)
+
+
 @brief_kernel
-def _probing_step(address: Any, state: int, word: int) -> tuple[float, int, int]:
-    source = address[0].source
-    if not 0 <= state < len(source.links):
-        raise ValueError(FOREIGN_STATE)
+def score_word(address: Any, state: int, word: int) -> tuple[float, int, int]:
+    """log10 P(word | state), the next state, and the order of the n-gram that gave the score."""
+    if not 0 <= state < address[0].states:
+        raise ValueError("this State was written by another model")
     if word == BOS:
-        return np.float32(0), source.start, 1
-    return tables.advance(source, state, word)
+        return np.float32(0), address[0].source.start, 1  # type: ignore[return-value]
+    return _advance(address[0].source, state, word)
 
 
-@inline
-def _look_up(parts: _Parts, text: Array, tokens: Array) -> int:
-    count = look_up_into(text, parts.slots, parts.spellings, tokens)
-    for i in range(count):
+@brief_kernel
+def score_sentence(address: Any, text: Any, bos: bool, eos: bool) -> float:
+    """The log10 probability of UTF-8 text, which is minus infinity if any word's is."""
+    spaced, tokens = scratch(_ROOM, np.uint8), scratch(_ROOM, np.int32)
+    logp, used, parts = scratch(_ROOM, np.float32), scratch(_ROOM, np.int8), address[0]
+    for i in range(len(text) + 16):
+        spaced[i] = NEWLINE
+    for i in range(len(text)):
+        spaced[i] = _SPACE if 9 <= text[i] <= 13 else text[i]
+    end = 1 + look_up_into(spaced[: len(text) + 16], parts.slots, parts.spellings, tokens[1:])
+    for i in range(1, end):
         tokens[i] = max(tokens[i], UNK)
-    return count
-
-
-@inline
-def _sum(logp: Array) -> float:
-    total = np.float32(0)
-    for value in logp:
-        total += value
+    tokens[0], tokens[end], total = BOS, EOS, np.float32(0)
+    _stream(parts.source, tokens[1 - bos : end + eos], logp, used)
+    for i in range(end + eos - 1 + bos):
+        total += logp[i]
     return float(total)
-
-
-@kernel
-def _trie_total(address: Any, text: Array, tokens: Array, logp: Array, used: Array) -> float:
-    tokens = tokens[: _look_up(address[0], text, tokens)]
-    batch.score_stream(address[0].source.table, tokens, logp, used)
-    return _sum(logp[: len(tokens)])
-
-
-@kernel
-def _probing_total(address: Any, text: Array, tokens: Array, logp: Array, used: Array) -> float:
-    tokens = tokens[: _look_up(address[0], text, tokens)]
-    tables.score_stream(address[0].source.tables, tokens, logp, used)
-    return _sum(logp[: len(tokens)])
-
-
-def _history_step(model: LanguageModel, state: Any, word: int) -> tuple[float, Any, int]:
-    """For any other model, a state is the words so far."""
-    history = (*(state or ()), word) if word != BOS else (BOS,)
-    logp, orders = model.score_tokens_with_orders(np.array(history, np.int32))
-    return float(logp[-1]), history, int(orders[-1])
-
-
-def room(size: int) -> tuple[Array, Array, Array]:
-    """For the tokens, scores and orders of a text of so many bytes."""
-    return np.empty(size, np.int32), np.empty(size, np.float32), np.empty(size, np.int8)
-
-
-def scorer(model: LanguageModel) -> Scorer:
-    if not isinstance(model, BackoffModel | ProbingModel):
-        return Scorer(model, _history_step, None)
-    is_trie, words = isinstance(model, BackoffModel), model.vocabulary
-    step, total = (_trie_step, _trie_total) if is_trie else (_probing_step, _probing_total)
-    pinned = Pinned(_Parts(model.source(), words.slots, words.spellings))
-    entries = pinned.entry(step, 0, 0), pinned.entry(total, words.spellings, *room(0))
-    return Scorer(pinned.address, *entries, pinned)

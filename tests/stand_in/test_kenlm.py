@@ -5,6 +5,7 @@ import importlib
 import math
 import pickle
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from fstlm import kenlm
 from tests.lm.formats.samples import TRIGRAM, sentences, trained
 
 LINES = sentences(1, 40, words=44)
-ODD_LINES = ["", " w1\tw2\nw3\v w4\r", "w1 </s> w2", "<unk> w1", "w1\xa0w2 é", "w1 w3 " * 2000]
+ODD_LINES = ["", " w1\tw2\nw3\v w4\r", "w1 </s> w2", "<unk> w1", "w1\xa0w2 é", "w1 w3 " * 1400]
 ENDS = [(True, True), (True, False), (False, True), (False, False)]
 
 
@@ -60,6 +61,33 @@ def test_a_state_of_a_larger_model_is_refused(model):
     state = walk(kenlm, kenlm.Model(trained()), LINES[0])[-1][1]
     with pytest.raises(ValueError, match="another model"):
         model.BaseScore(state, "a", kenlm.State())
+
+
+def test_base_score_takes_keywords_refuses_wrong_types_and_leaks_nothing(model):
+    state, after, word = kenlm.State(), kenlm.State(), "".join(["un", "known"])
+    assert model.BaseScore(state, out_state=after, word="a") == pytest.approx(-0.4)
+    for wrong in [(state, b"a", after), (None, "a", after), (state, [], after), (state, "a"), ()]:
+        with pytest.raises(TypeError):
+            model.BaseScore(*wrong)
+    with pytest.raises(AttributeError):
+        model.BaseScore(state, "a", None)
+    model = kenlm.Model(trained())
+    score, words, owner = model.BaseScore, " ".join(LINES * 20).split(), weakref.ref(model)
+    del model
+    assert owner() is None
+    references, blocks = [*map(sys.getrefcount, (state, word))], sys.getallocatedblocks()
+    assert sum(score(state, each, state) + score(state, word, after) for each in words) < 0
+    assert [*map(sys.getrefcount, (state, word))] == references
+    assert sys.getallocatedblocks() < blocks + 50
+
+
+def test_a_subclass_can_override_base_score():
+    class Doubled(kenlm.Model):
+        def BaseScore(self, *arguments):
+            return 2 * super().BaseScore(*arguments)
+
+    state, model = kenlm.State(), Doubled(trained())
+    assert model.BaseScore(state, "w1", state) == 2 * model.score("w1", False, False)
 
 
 def test_path_order_pickling_and_errors(model, tmp_path):
