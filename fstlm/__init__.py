@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from fstlm.transduction.pairs.model import PairModel as PairModel
     from fstlm.transduction.pairs.training import train_pairs as train_pairs
     from fstlm.transduction.transducer import Transducer as Transducer
+    from fstlm.transduction.translation.model import Translator as Translator
     from fstlm.transduction.translation.training import train_translation as train_translation
 
 _MODULES = {
@@ -69,6 +70,7 @@ _MODULES = {
     "PairModel": "transduction.pairs.model",
     "SecondPass": "spelling.second_pass",
     "Transducer": "transduction.transducer",
+    "Translator": "transduction.translation.model",
     "Weights": "spelling.weights",
     "best_paths": "decode.decoder",
     "build": "spelling.building",

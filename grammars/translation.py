@@ -1,45 +1,36 @@
-"""Word-for-word translation: French is English that went through a translation table."""
+"""French to English: what phrases, G and reordering add to translating a word at a time."""
 
-import math
+import copy
+from functools import cache
+
+import sacrebleu
 
 import fstlm
-from fstlm import channels
-
-ENGLISH = [
-    "the lawyer is late",
-    "the lawyer eats the avocado",
-    "the avocado is ripe",
-    "the potato is small",
-    "she eats the apple",
-]
-TABLE = [
-    ("the", "le", 0.5),
-    ("the", "la", 0.3),
-    ("the", "l'", 0.2),
-    ("lawyer", "avocat", 1.0),
-    ("avocado", "avocat", 1.0),
-    ("apple", "pomme", 1.0),
-    ("potato", "pomme de terre", 1.0),
-    ("she", "elle", 1.0),
-    ("is", "est", 1.0),
-    ("eats", "mange", 1.0),
-    ("late", "en retard", 1.0),
-    ("ripe", "mûr", 1.0),
-    ("small", "petite", 1.0),
-]
-"""English, French, and P(French | English)."""
+from grammars import corpora
 
 
-def decoder() -> fstlm.Decoder:
-    rows = [(english.split(), french.split(), -math.log(p)) for english, french, p in TABLE]
-    lm = fstlm.train(ENGLISH, smoothing="witten-bell")
-    return fstlm.Decoder(lm, channels.rewrites(rows).closure())
+def bleu(outputs: list[str], references: list[str]) -> float:
+    """The text is tokenised already."""
+    return sacrebleu.corpus_bleu(outputs, [references], tokenize="none", force=True).score
 
 
 def main() -> None:
-    translator = decoder()
-    for french in ("l' avocat est mûr", "l' avocat est en retard", "elle mange la pomme de terre"):
-        print(f"{french} -> {translator.decode(french)[0].text}")
+    train, test = corpora.parliament()
+    french, english = map(list, zip(*test, strict=True))
+    translator = fstlm.train_translation(train)
+    in_order = copy.copy(translator)
+    in_order.weights = translator.weights._replace(swaps=1e6)
+
+    @cache
+    def likeliest(word: str) -> str:
+        return next((phrase.target for phrase in translator.look_up(word)), word)
+
+    outputs = {"word for word": [" ".join(map(likeliest, line.split())) for line in french]}
+    for name, model in {"phrases in order": in_order, "with swaps": translator}.items():
+        outputs[name] = [best.text for [best] in model.transduce_batch(french)]
+    print(f"{len(test):,} sentences; the first is: {english[0]}")
+    for name, lines in outputs.items():
+        print(f"{bleu(lines, english):5.1f} BLEU  {name}: {lines[0]}")
 
 
 if __name__ == "__main__":

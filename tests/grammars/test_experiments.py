@@ -15,7 +15,6 @@ from grammars import (
     segmentation,
     speech,
     t9,
-    translation,
     true_casing,
 )
 
@@ -74,11 +73,6 @@ def test_speech_settles_homophones_and_reads_lattices():
     assert read(speech.decoder(LM, LEXICON), *observed) == ["two phones", "we went to town"]
 
 
-def test_translation_picks_a_sense_by_its_context():
-    found = read(translation.decoder(), "l' avocat mange l' avocat", "la pomme de terre est petite")
-    assert found == ["the lawyer eats the avocado", "the potato is small"]
-
-
 @pytest.mark.parametrize(
     "name", ["keyboard_and_sounds", "ocr", "accents", "true_casing", "segmentation", "t9", "speech"]
 )
@@ -94,10 +88,9 @@ def test_each_measurement_runs_and_learns_a_tiny_corpus(name, monkeypatch, capsy
     assert figures[-1] == "100.0"
 
 
-@pytest.mark.parametrize(("module", "text"), [(date_slot, "30 june"), (translation, "the potato")])
-def test_each_illustration_runs(module, text, capsys):
-    module.main()
-    assert text in capsys.readouterr().out
+def test_the_illustration_runs(capsys):
+    date_slot.main()
+    assert "30 june" in capsys.readouterr().out
 
 
 def test_accuracy_counts_substitutions_insertions_and_deletions():

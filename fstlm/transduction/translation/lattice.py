@@ -11,7 +11,7 @@ import numpy as np
 from fstlm.fst.compose import Lattice
 from fstlm.jit import Array
 from fstlm.transduction.translation.features import Features
-from fstlm.transduction.translation.phrase_pairs import EARLY, LATE, LONGEST, PAD, STAY
+from fstlm.transduction.translation.phrase_pairs import EARLY, LATE, LONGEST, STAY
 
 WINDOW = 6
 """Most source words in two phrases that swap."""
@@ -80,8 +80,3 @@ def reordering_lattice(options: Options, weights: Features, prepaid: Array) -> t
     cost += (weights.swaps * (move == EARLY) + weights.distance * distance)[use]
     tag = np.arange(len(use))
     return Lattice.from_arcs(len(node), source[use], target[use], option, cost, tag), arcs
-
-
-def words_of(phrases: Array) -> Array:
-    """Rows of phrases, end to end."""
-    return phrases[phrases != PAD]

@@ -10,6 +10,7 @@ import numpy as np
 
 from fstlm import limits
 from fstlm.errors import FstlmError
+from fstlm.jit import Array
 from fstlm.lm.backoff.model import BackoffModel
 from fstlm.store import Part, expect
 from fstlm.text.vocabulary import Vocabulary
@@ -123,7 +124,7 @@ class Translator(Transducer):
         return cls(vocabulary, table, lm, weights, dict(part.settings["provenance"]))
 
 
-def _phrases(sentence: Sentence, rows: np.ndarray) -> list[Phrase]:
+def _phrases(sentence: Sentence, rows: Array) -> list[Phrase]:
     start, end, targets, features, _ = sentence.options
     return [
         Phrase(

@@ -41,6 +41,11 @@ def phrase_rows(words: Array, start: Array, end: Array) -> Array:
     return rows
 
 
+def narrow(words: Array) -> Array:
+    """Word numbers in the smallest unsigned type that holds them."""
+    return words.astype(np.min_scalar_type(int(words.max(initial=0))))
+
+
 def _running(values: Array) -> Array:
     """Item `end` less item `start` is the sum over a span."""
     return np.append(0, np.cumsum(values))
@@ -93,20 +98,21 @@ def extract(source: Array, target: Array, links: Links) -> PhrasePairs:
     spans = np.concatenate(list(_spans(source, target, links)), axis=1)
     lacking = ~np.isin(source[links.source], source[spans[0, spans[1] - spans[0] == 1]])
     singles = np.stack([links.source, links.source + 1, links.target, links.target + 1])
-    start, end, left, right = np.append(spans, singles[:, lacking], axis=1)
+    spans = np.append(spans, singles[:, lacking], axis=1)
+    start, end, left, right = spans
 
     of_source = _running(_word_costs(source, links.source, target[links.target]))
     of_target = _running(_word_costs(target, links.target, source[links.source]))
     lexical = np.column_stack(
         [of_source[end] - of_source[start], of_target[right] - of_target[left]]
-    )
+    ).astype(np.float32)
 
     # The words on either side of the target phrase show which way the source was being read.
     read = np.full(len(target), -LONGEST - 1)
     read[links.target] = links.source
     early = (read[right] < start) & (read[right] >= start - LONGEST)
     late = (read[left - 1] >= end) & (read[left - 1] < end + LONGEST)
-    move = np.select([early, late], [EARLY, LATE], STAY)
+    move = np.select([early, late], [EARLY, LATE], STAY).astype(np.int8)
     return PhrasePairs(
         phrase_rows(source, start, end), phrase_rows(target, left, right), lexical, move
     )

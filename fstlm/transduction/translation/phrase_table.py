@@ -9,7 +9,7 @@ from fstlm.lm.backoff.model import BackoffModel
 from fstlm.store import Part, expect
 from fstlm.text.vocabulary import EOS
 from fstlm.transduction.translation.features import Features
-from fstlm.transduction.translation.phrase_pairs import LONGEST, MOVES, PAD, PhrasePairs
+from fstlm.transduction.translation.phrase_pairs import LONGEST, MOVES, PAD, PhrasePairs, narrow
 from fstlm.transduction.translation.phrase_source import costs_alone
 
 STORED = Features._fields.index("words")
@@ -47,7 +47,7 @@ class PhraseTable(NamedTuple):
     def to_part(self) -> Part:
         sources = self.keys.view(">u4").reshape(-1, LONGEST)
         arrays = {name: getattr(self, name) for name in self._fields[1:]}
-        return Part("phrase_table", arrays={"sources": _narrow(sources), **arrays})
+        return Part("phrase_table", arrays={"sources": narrow(sources), **arrays})
 
     @classmethod
     def from_part(cls, part: Part, words: int) -> PhraseTable:
@@ -68,10 +68,6 @@ class PhraseTable(NamedTuple):
         return cls(keys, first, targets, features, moves)
 
 
-def _narrow(phrases: Array) -> Array:
-    return phrases.astype(np.min_scalar_type(int(phrases.max(initial=0))))
-
-
 def _numbered(rows: Array) -> Array:
     """Equal rows get equal numbers, from 0, in the order in which the rows sort."""
     numbers = np.zeros(len(rows), np.int64)
@@ -88,7 +84,7 @@ def _conditional_costs(counts: Array, given: Array, other: Array) -> Array:
     once, twice = np.count_nonzero(counts == 1), np.count_nonzero(counts == 2)
     discount = once / (once + 2 * twice + 1)
     spare = discount * np.bincount(given)[given] * np.bincount(other)[other] / len(counts)
-    return -np.log((counts - discount + spare) / np.bincount(given, counts)[given])
+    return -np.log((counts - discount + spare) / np.bincount(given, counts)[given], dtype="f4")
 
 
 def _move_costs(moves: Array, groupings: list[Array]) -> Array:
@@ -99,9 +95,10 @@ def _move_costs(moves: Array, groupings: list[Array]) -> Array:
         parent = np.zeros(groups.max(initial=-1) + 1, np.int64)
         parent[groups] = coarser
         counts = np.bincount(len(MOVES) * groups + moves, minlength=len(MOVES) * len(parent))
-        smoothed = counts.reshape(-1, len(MOVES)) + _MOVE_PRIOR * probability[parent]
-        probability, coarser = smoothed / smoothed.sum(axis=1, keepdims=True), groups
-    return -np.log(probability)
+        probability, coarser = (_MOVE_PRIOR * probability).astype("f4")[parent], groups
+        probability += counts.reshape(-1, len(MOVES))
+        probability /= probability.sum(axis=1, keepdims=True)
+    return -np.log(probability).astype(np.float16)
 
 
 def estimate_table(pairs: PhrasePairs, lm: BackoffModel, weights: Features) -> PhraseTable:
@@ -113,16 +110,18 @@ def estimate_table(pairs: PhrasePairs, lm: BackoffModel, weights: Features) -> P
     example = np.empty(len(counts), np.int64)
     example[entry] = np.arange(len(entry))
     source, target, targets = source[example], target[example], pairs.target[example]
-    lexical = np.full((2, len(counts)), np.inf)
+    lexical = np.full((2, len(counts)), np.inf, np.float32)
     for lowest, costs in zip(lexical, pairs.lexical.T, strict=True):
         np.minimum.at(lowest, entry, costs)
     both_ways = (
         _conditional_costs(counts, target, source),
         _conditional_costs(counts, source, target),
     )
-    features = np.column_stack([*both_ways, *lexical, 1 / counts])
+    features = np.column_stack([*both_ways, *lexical, 1 / counts.astype("f4")])
 
-    costs = features @ weights[:STORED] + weights.words * (targets != PAD).sum(axis=1)
+    costs = features @ np.array(weights[:STORED], "f4") + weights.words * (targets != PAD).sum(
+        axis=1
+    )
     order = np.lexsort((costs + costs_alone(lm.source(), len(lm.vocabulary), targets), source))
     sizes = np.bincount(source)
     starts = np.cumsum(sizes) - sizes
@@ -130,7 +129,7 @@ def estimate_table(pairs: PhrasePairs, lm: BackoffModel, weights: Features) -> P
     return PhraseTable(
         _keys(pairs.source[example[starts]]),
         np.append(0, np.cumsum(np.minimum(sizes, _TRANSLATIONS))),
-        _narrow(targets[kept]),
+        narrow(targets[kept]),
         features[kept].astype(np.float16),
-        moves[kept].astype(np.float16),
+        moves[kept],
     )

@@ -1,6 +1,7 @@
 """From sentence pairs to a translator: align, extract phrases, train G, and tune the weights."""
 
 import os
+import sys
 from collections.abc import Iterable
 from itertools import chain, compress
 from pathlib import Path
@@ -20,7 +21,7 @@ from fstlm.transduction.examples import Examples, read_examples
 from fstlm.transduction.translation.alignment import Links, align
 from fstlm.transduction.translation.features import Features
 from fstlm.transduction.translation.model import Translator
-from fstlm.transduction.translation.phrase_pairs import extract
+from fstlm.transduction.translation.phrase_pairs import extract, narrow
 from fstlm.transduction.translation.phrase_table import PhraseTable, estimate_table
 from fstlm.transduction.translation.sentence import Sentence
 from fstlm.transduction.translation.tuning import tune
@@ -34,7 +35,9 @@ def _read(pairs: Examples, tokenizer: Tokenizer, encoding: str) -> list[_Pair]:
     """As tokens, without sentence markers, and without the pairs that cannot be aligned."""
 
     def words(sentence: str) -> list[str]:
-        return [word for word in tokenizer.split(sentence) if word not in SPECIALS[BOS:]]
+        return [
+            sys.intern(word) for word in tokenizer.split(sentence) if word not in SPECIALS[BOS:]
+        ]
 
     split = [(words(a), words(b)) for a, b in read_examples(pairs, ("source", "target"), encoding)]
     fits = [all(0 < len(side) <= limits.ALIGNED_WORDS for side in pair) for pair in split]
@@ -63,9 +66,8 @@ def _table(
     source: Corpus, target: Corpus, links: Links, lm: BackoffModel, weights: Features
 ) -> PhraseTable:
     with progress.task("extracting phrases"):
-        pairs = extract(source.tokens, target.tokens, links)
-        numbers = lm.vocabulary.numbers(target.vocabulary)
-        return estimate_table(pairs._replace(target=numbers[pairs.target]), lm, weights)
+        in_lm = lm.vocabulary.numbers(target.vocabulary)[target.tokens]
+        return estimate_table(extract(narrow(source.tokens), narrow(in_lm), links), lm, weights)
 
 
 def train_translation(
@@ -103,24 +105,22 @@ def train_translation(
     source, target = (read_corpus(side, Tokenizer()) for side in zip(*sentences, strict=True))
     links = align(source.tokens, target.tokens)
 
+    def tuned(lm: BackoffModel, links: Links, on: list[_Pair]) -> tuple[Features, float]:
+        table = _table(source, target, links, lm, Features())
+        return tune([(Sentence(words, source.vocabulary, table, lm), right) for words, right in on])
+
     weights, provenance = Features(), dict[str, Any](pairs=len(sentences))
-    if tuning or len(sentences) >= _FEWEST_TO_TUNE:
-        trial_lm, trial_links = lm, links
-        if not tuning:
-            aside = _set_aside(len(sentences))
-            tuning = list(compress(sentences, aside))
-            trial_lm = language_model(compress(sentences, ~aside))
-            kept = ~aside[np.cumsum(source.tokens == BOS) - 1][links.source]
-            trial_links = Links(links.source[kept], links.target[kept])
-        table = _table(source, target, trial_links, trial_lm, weights)
-        weights, bleu = tune(
-            [
-                (Sentence(words, source.vocabulary, table, trial_lm), right)
-                for words, right in tuning
-            ]
-        )
-        provenance |= {"held_out_pairs": len(tuning), "held_out_bleu": round(bleu, 2)}
+    if tuning:
+        weights, bleu = tuned(lm, links, tuning)
+    elif len(sentences) >= _FEWEST_TO_TUNE:
+        aside = _set_aside(len(sentences))
+        tuning = list(compress(sentences, aside))
+        kept = ~aside[np.cumsum(source.tokens == BOS) - 1][links.source]
+        others = Links(links.source[kept], links.target[kept])
+        weights, bleu = tuned(language_model(compress(sentences, ~aside)), others, tuning)
     else:
         warn(f"the weights were not tuned: that takes {_FEWEST_TO_TUNE} pairs, or held-out ones")
+    if tuning:
+        provenance |= {"held_out_pairs": len(tuning), "held_out_bleu": round(bleu, 2)}
     table = _table(source, target, links, lm, weights)
     return Translator(source.vocabulary, table, lm, weights, provenance)

@@ -1,6 +1,7 @@
 import math
 import pickle
 import random
+import re
 from itertools import islice
 
 import numpy as np
@@ -189,6 +190,17 @@ def test_bad_arguments_are_named(model):
         model.transduce("un " * (limits.TRANSLATED_WORDS + 1))
     with pytest.raises(FstlmError, match="must be a string"):
         model.explain(["un"])
+
+
+def test_the_experiment_shows_what_each_part_adds(monkeypatch, capsys):
+    pytest.importorskip("sacrebleu")
+    from grammars import corpora, translation
+
+    test = [*made_up(20, seed=4), ("un roi vert voit un chat", "a green king sees a cat")]
+    monkeypatch.setattr(corpora, "parliament", lambda: (made_up(300), test))
+    translation.main()
+    by_word, in_order, whole = map(float, re.findall(r"([\d.]+) BLEU", capsys.readouterr().out))
+    assert by_word < in_order < whole == 100
 
 
 def test_the_commands(cli, tmp_path):
