@@ -1,7 +1,6 @@
 """The translator: a phrase table, G over the target language, and the weights that join them."""
 
 import math
-import unicodedata
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any, NamedTuple, Self
@@ -17,7 +16,7 @@ from fstlm.text.vocabulary import Vocabulary
 from fstlm.transduction.transducer import Transducer, Transduction
 from fstlm.transduction.translation.features import Features
 from fstlm.transduction.translation.phrase_table import PhraseTable
-from fstlm.transduction.translation.sentence import Sentence
+from fstlm.transduction.translation.sentence import Sentence, split_words
 
 _BEAM = 6.0
 
@@ -56,7 +55,7 @@ class Translator(Transducer):
     def _sentence(self, text: str) -> Sentence:
         if not isinstance(text, str):
             raise FstlmError(f"the input must be a string, not {type(text).__name__}")
-        words = self.lm.tokenizer.split(unicodedata.normalize("NFC", text))
+        words = split_words(text, self.lm.tokenizer)
         if len(words) > limits.TRANSLATED_WORDS:
             raise FstlmError(
                 f"the line that starts {text[:40]!r} has {len(words):,} words, and the limit is "

@@ -1,5 +1,6 @@
 """One sentence's search: its options, their lattice composed with G, and the best outputs."""
 
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from fstlm.fst.compose import EPSILON, Lattice, Product, compose
 from fstlm.fst.paths import best_states, paths
 from fstlm.jit import Array
 from fstlm.lm.backoff.model import BackoffModel
+from fstlm.text.tokenizers import Tokenizer
 from fstlm.text.vocabulary import EOS, Vocabulary
 from fstlm.transduction.transducer import Transduction
 from fstlm.transduction.translation.features import Features
@@ -19,6 +21,11 @@ from fstlm.transduction.translation.phrase_table import STORED, PhraseTable
 
 _CONTEXT_GAIN = 4.0
 """About the most nats that the words before a phrase take off its cost in G."""
+
+
+def split_words(text: str, tokenizer: Tokenizer) -> list[str]:
+    """With accents composed. Any space parts words, as French puts a no-break one before `?`."""
+    return tokenizer.split(" ".join(unicodedata.normalize("NFC", text).split()))
 
 
 class Searched(NamedTuple):

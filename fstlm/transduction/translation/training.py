@@ -23,7 +23,7 @@ from fstlm.transduction.translation.features import Features
 from fstlm.transduction.translation.model import Translator
 from fstlm.transduction.translation.phrase_pairs import extract, narrow
 from fstlm.transduction.translation.phrase_table import PhraseTable, estimate_table
-from fstlm.transduction.translation.sentence import Sentence
+from fstlm.transduction.translation.sentence import Sentence, split_words
 from fstlm.transduction.translation.tuning import tune
 
 type _Pair = tuple[list[str], list[str]]
@@ -36,7 +36,9 @@ def _read(pairs: Examples, tokenizer: Tokenizer, encoding: str) -> list[_Pair]:
 
     def words(sentence: str) -> list[str]:
         return [
-            sys.intern(word) for word in tokenizer.split(sentence) if word not in SPECIALS[BOS:]
+            sys.intern(word)
+            for word in split_words(sentence, tokenizer)
+            if word not in SPECIALS[BOS:]
         ]
 
     split = [(words(a), words(b)) for a, b in read_examples(pairs, ("source", "target"), encoding)]

@@ -64,7 +64,7 @@ def test_an_unknown_word_passes_through(model, word):
 
 
 def test_blank_lines_spacing_and_decomposed_accents(model):
-    found = model.transduce_batch(["", " \t", " un  garc\u0327on\r"], 2)
+    found = model.transduce_batch(["", " \t", " un\u00a0 garc\u0327on\r"], 2)
     assert [outputs[0].text for outputs in found] == ["", "", "a boy"]
     assert len(found[0]) == 1
 
