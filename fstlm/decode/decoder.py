@@ -2,28 +2,24 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from fstlm import limits
 from fstlm.channel.algebra import cascade
 from fstlm.channel.channel import Channel, ChannelLike
-from fstlm.decode import typed
 from fstlm.decode.agenda import EXACT, Beam
 from fstlm.decode.inverse import followed_by, invert
-from fstlm.decode.lexicon import Lexicon
-from fstlm.decode.linking import link
-from fstlm.decode.search import search, starting_at
-from fstlm.decode.sources import UNKNOWN, Grammar, SourceLike, as_grammar
+from fstlm.decode.sources import UNKNOWN, SourceLike, as_grammar
 from fstlm.decode.spellings import Entry, Scheme, Spellings
+from fstlm.decode.unknown import OPENER, Unknown
+from fstlm.decode.words import STOP, Observation, Scales, Words
 from fstlm.errors import FstlmError
 from fstlm.fst import bridge
-from fstlm.fst.compose import Product, compose
-from fstlm.fst.labels import END, SPACE, Symbols, is_fst, labels_of, machine_of, symbol_of
+from fstlm.fst.labels import END, Symbols, is_fst, labels_of, machine_of, symbol_of
 from fstlm.fst.machine import Machine
 from fstlm.fst.paths import paths
-from fstlm.jit import Array
 
 if TYPE_CHECKING:
     import pynini
@@ -32,6 +28,9 @@ type Observed = Symbols | pynini.Fst
 type Slot = Iterable[str] | Mapping[str, float] | pynini.Fst
 
 _BEAM = 16.0
+_UNKNOWN_SLACK = 4.0
+"""How much dearer than the channel's cheapest reading an unknown word may be. It is less than a
+slip of the finger costs, so that a name is not bent to suit the letter model."""
 _SLOT_WORDS, _SLOT_READINGS = 6, 3
 
 
@@ -40,13 +39,12 @@ class Hypothesis(NamedTuple):
 
     text: str
     tokens: tuple[str, ...]
-    """As the source reads them: a slot has its own name here, and its filling in `text`."""
+    """As the source reads them: a slot has its own name here, and an unknown word is `<unk>`."""
     channel_cost: float
     source_cost: float
-
-    @property
-    def cost(self) -> float:
-        return self.channel_cost + self.source_cost
+    """Before the source's weight."""
+    cost: float
+    """The channel's cost, plus the source's times its weight, less the bonus for each word."""
 
 
 def _symbols(machine: Machine) -> set[str]:
@@ -83,76 +81,40 @@ def _framed(machine: Machine, separator: str) -> Machine:
 
 
 class _Machines:
-    """E⁻¹ and L for some entries. Two more end the input: after a word, and without any."""
+    """E⁻¹ over the symbols of L and of the input."""
 
-    def __init__(
-        self, grammar: Grammar, channel: Channel, entries: list[Entry], between: str, seen: set[str]
-    ) -> None:
-        self.entries, self._grammar, end = entries, grammar, symbol_of(END)
-        tokens = [grammar.tokens[entry.token] for entry in entries]
-        self._labels = np.array([*tokens, grammar.end, grammar.end], np.int32)
-        self._costs = np.array([*(entry.cost for entry in entries), 0, 0], np.float32)
-        priors = self._costs + np.array([*(grammar.priors[e.token] for e in entries), 0, 0])
-        spellings = [*([*entry.spelling, *between] for entry in entries), [end], [*between, end]]
-        self._lexicon = Lexicon.of(spellings, priors)
-        symbols = [*self._lexicon.alphabet.symbols(), *sorted(seen)]
+    def __init__(self, words: Words, channel: Channel, seen: set[str]) -> None:
+        self._words, alphabet = words, words.lexicon.alphabet
+        symbols = [*alphabet.symbols(), *sorted(seen)]
         self.symbols = set(symbols)
-        machine = _framed(channel.machine([s for s in symbols if s != end]), between)
+        covered = [symbol for symbol in symbols if symbol not in (symbol_of(END), OPENER)]
+        machine = _framed(channel.machine(covered), words.between)
         self.written = _symbols(machine)
         labels = np.union1d(machine.arcs["ilabel"], machine.arcs["olabel"])
-        self._alphabet = self._lexicon.alphabet.extended(labels)
+        self._alphabet = alphabet.extended(labels)
         self._channel = invert(machine, self._alphabet)
-
-    def _search(self, heard: Machine, beam: float | None) -> tuple[Product, Array]:
-        """The product, and the entry on each arc of its lattice."""
-        arcs, size, start = heard.arcs, len(heard.final), self._channel.start
-        letters, space = (
-            self._alphabet.letters(arcs["olabel"]),
-            self._alphabet.letters(np.array(SPACE)),
-        )
-        columns = heard.sources(), letters, arcs["cost"], arcs["target"]
-        spans = search(
-            lambda: typed.from_arcs(size, *columns, int(space)),
-            self._channel,
-            self._lexicon.trie,
-            starting_at(np.zeros(1), start),
-            EXACT if beam is None else Beam(int(beam**2), beam),
-        ).spans
-        spans = spans[(spans["entry"] <= len(self.entries)) | (spans["before"] == start)]
-        spans["cost"] += self._costs[spans["entry"]]
-        ends = spans["entry"] >= len(self.entries)
-        spans["end"][ends], spans["after"][ends] = size, start
-        lattice = link(spans, self._labels[spans["entry"]], start, size + 1)
-        product = compose(lattice, self._grammar.source, beam=beam or np.inf, keep_steps=True)
-        return product, spans["entry"][lattice.arcs["tag"]]
 
     def hypotheses(self, heard: Machine, beam: float | None) -> Iterator[Hypothesis]:
         """Best first, and each text once."""
-        product, entries = self._search(heard, beam)
-        if entries.max(initial=-1) < len(self.entries):
+        words, arcs, start = self._words, heard.arcs, self._channel.start
+        letters = self._alphabet.letters(arcs["olabel"])
+        observed = Observation(
+            len(heard.final), heard.sources(), letters, arcs["cost"], arcs["target"]
+        )
+        width = EXACT if beam is None else Beam(int(beam**2), words.scales.widened(beam))
+        spans = words.spans(observed, self._channel, start, width)
+        spans = spans[(spans["entry"] != words.first_filler + 1) | (spans["before"] == start)]
+        margin = width.width if words.unknown else np.inf
+        found = words.lattice(spans, start, margin, _UNKNOWN_SLACK)
+        if found is None:
             return
-        used, places = np.unique(entries, return_inverse=True)
-        names: dict[str, int] = {}
-        keys = [
-            names.setdefault(self.entries[entry].text, len(names))
-            if entry < len(self.entries)
-            else -1
-            for entry in used.tolist()
-        ]
-        given = set()
-        for path in paths(product, np.array(keys)[places]):
-            read = [self.entries[entry] for entry in entries[path.arcs][:-1].tolist()]
-            text = ("" if self._grammar.of_letters else " ").join(entry.text for entry in read)
-            if text not in given:
-                given.add(text)
-                filled = sum(entry.cost for entry in read)
-                spans = float(product.lattice.arcs["cost"][path.arcs].sum(dtype=np.float64))
-                yield Hypothesis(
-                    text,
-                    tuple(entry.token for entry in read),
-                    spans - filled + self._channel.offset,
-                    float(path.source_costs.sum()) + filled,
-                )
+        product, given = words.compose(found.lattice, width.width), set()
+        for path in paths(product, words.keys[found.spans["entry"]]):
+            read = words.read(found, path)
+            if read.text not in given:
+                given.add(read.text)
+                cost = read.channel_cost + self._channel.offset
+                yield Hypothesis(read.text, read.tokens, cost, read.source_cost, cost + read.scaled)
 
 
 class Decoder:
@@ -165,6 +127,9 @@ class Decoder:
         lexicon: Spellings | None = None,
         separator: str | None = None,
         slots: Mapping[str, Slot] | None = None,
+        unknown_words: bool = True,
+        source_weight: float = 1.0,
+        word_bonus: float = 0.0,
     ) -> None:
         """Build the machines, to decode any number of observations.
 
@@ -177,7 +142,13 @@ class Decoder:
                 spelled with their letters, and otherwise nothing.
             slots: What tokens of the source, such as `$CITY` or `<unk>`, stand for: equally likely
                 strings, strings with their weights, or a pynini acceptor.
+            unknown_words: Let through words that the source lacks, priced by its `<unk>` and a
+                letter model. This applies where words are spelled with their letters, and the
+                source has `<unk>`, and that is not a slot.
+            source_weight: What the source's costs are multiplied by.
+            word_bonus: Nats taken off for each word. Below 0 it favours fewer words.
         """
+        self._scales = Scales.checked(source_weight, word_bonus)
         self._grammar, self._channel, slots = as_grammar(source), cascade(*channels), slots or {}
         if missing := [name for name in slots if name not in self._grammar.tokens]:
             raise FstlmError(
@@ -192,17 +163,29 @@ class Decoder:
         self._scheme = Scheme(lexicon, whole, separator)
         words = (token for token in self._grammar.tokens if token not in {*slots, UNKNOWN})
         self._entries = [entry for word in words for entry in self._scheme.word(word)]
+        self._unknown, self._letters = None, set[str]()
+        lettered = lexicon is None and not whole and UNKNOWN not in slots
+        if unknown_words and lettered and UNKNOWN in self._grammar.tokens:
+            known = [entry.text for entry in self._entries]
+            self._unknown = Unknown.of(self._grammar, known)
+            if not self._grammar.of_letters:
+                self._letters = set("".join(known)) | self._channel.symbols()
         self._slot_decoders: dict[str, Decoder] = {}
         for name, slot in slots.items():
             if is_fst(slot):
-                self._slot_decoders[name] = Decoder(slot, self._channel)
+                self._slot_decoders[name] = Decoder(slot, self._channel, unknown_words=False)
             else:
                 self._entries += self._scheme.listed(name, slot)
         self._machines = self._build([], set())
 
     def _build(self, fillings: list[Entry], seen: set[str]) -> _Machines:
-        entries, separator = self._entries + fillings, self._scheme.separator
-        return _Machines(self._grammar, self._channel, entries, separator, seen)
+        """Two more entries end the input: after a word, and without any."""
+        between, end = self._scheme.separator, symbol_of(END)
+        ends = [Entry([end], "", STOP, 0.0), Entry([*between, end], "", STOP, 0.0)]
+        entries = self._entries + fillings
+        letters = [(s, s) for s in sorted(seen | self._letters) if len(s) == 1 and s != OPENER]
+        words = Words(self._grammar, entries, between, ends, self._unknown, letters, self._scales)
+        return _Machines(words, self._channel, seen)
 
     def _fillings(self, observed: Observed, beam: float | None) -> list[Entry]:
         """A grammar may be infinite, so it offers its best readings of each run of a few words."""
@@ -270,11 +253,8 @@ def best_paths(
     n: int = 1,
     *,
     beam: float | None = _BEAM,
-    lexicon: Spellings | None = None,
-    separator: str | None = None,
-    slots: Mapping[str, Slot] | None = None,
+    **options: Any,
 ) -> list[Hypothesis]:
-    """Decode one observation through a channel, or a cascade of them. See `Decoder`."""
+    """Decode one observation through a channel, or a cascade. The options are `Decoder`'s."""
     channels = channel if isinstance(channel, list | tuple) else [channel]
-    decoder = Decoder(source, *channels, lexicon=lexicon, separator=separator, slots=slots)
-    return decoder.decode(observed, n, beam=beam)
+    return Decoder(source, *channels, **options).decode(observed, n, beam=beam)

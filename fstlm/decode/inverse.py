@@ -20,6 +20,7 @@ STATE = np.dtype(
         ("needs", "i8"),  # the bits of the intended letters that can come next
         ("first_group", "i4"),  # its arcs that read nothing; a group for each letter follows
         ("hub", "?"),  # whether paths can meet here, so that hypotheses are worth storing
+        ("fails", "?"),  # whether a letter that it has no arc for takes the start state's arcs
     ],
     align=True,
 )
@@ -123,14 +124,18 @@ def _hubs(machine: Machine, sources: Array, targets: Array) -> Array:
     return anchors | (goes_far & (np.bincount(targets, minlength=size) > 1))
 
 
-def invert(machine: Machine, alphabet: Alphabet) -> Inverse:
-    """Arrange a machine whose only final state has cost 0. The alphabet has all its labels."""
+def invert(machine: Machine, alphabet: Alphabet, typed_alphabet: Alphabet | None = None) -> Inverse:
+    """Arrange a machine whose only final state has cost 0.
+
+    The alphabet has all its labels, unless the typed side has an alphabet of its own.
+    """
     remaining, sources = _costs_to_finish(machine), machine.sources()
     useful = remaining[sources] + remaining[machine.arcs["target"]] + machine.arcs["cost"] < np.inf
     sources, old = sources[useful], machine.arcs[useful]
     costs = np.maximum(old["cost"] + remaining[old["target"]] - remaining[sources], 0)
     intended, typed = (
-        alphabet.letters(old[side]) * (old[side] > 0) for side in ("ilabel", "olabel")
+        numbering.letters(old[side]) * (old[side] > 0)
+        for side, numbering in (("ilabel", alphabet), ("olabel", typed_alphabet or alphabet))
     )
 
     keys = sources.astype(np.int64) << 32 | typed

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstlm.decode.alphabet import Alphabet, bit
+from fstlm.decode.alphabet import Alphabet, bit, place_of
 from fstlm.fst.labels import Symbols, labels_of
 from fstlm.fst.machine import Machine
-from fstlm.jit import Array, i64, kernel
+from fstlm.jit import Array, i64, inline, kernel
 from fstlm.store import Part, expect
 
 NODE = np.dtype(
@@ -38,6 +38,13 @@ class Trie(NamedTuple):
     """Those that end at each node, node after node."""
     priors: Array
     """For each entry, its cost without any context. It guides the beam, and is in no path."""
+
+
+@inline
+def child_of(trie: Trie, number: int, letter: int) -> int:
+    """The node that a letter leads to from a node, or -1."""
+    node, stop = trie.nodes[number], trie.nodes[number + 1].first_child
+    return place_of(letter, node.children, trie.letters, i64(node.first_child), stop)
 
 
 @kernel
@@ -135,6 +142,9 @@ class Lexicon:
         counts = np.bincount(ends >> 32, minlength=count)
         shape = keys & 0xFFFFFFFF, children, counts, ends & 0xFFFFFFFF
         return cls(alphabet, shape, priors, ord(opaque))
+
+    def with_priors(self, priors: Array) -> Lexicon:
+        return Lexicon(self.alphabet, self._shape(), priors, self._opaque)
 
     def spellings(self) -> Iterator[tuple[int, str]]:
         """Each entry with each of its spellings."""

@@ -48,10 +48,28 @@ class Found(NamedTuple):
     """The hypotheses at each EDGE, in order of position."""
 
 
+class OpenBranch(NamedTuple):
+    """The branch of the trie that spells unknown words, each letter as an entry of its own.
+
+    Such words have a beam to themselves, so that one survives however well its start fits a known
+    word. For that the input comes in two copies: position 2p is for known words, and 2p + 1 for
+    the inside of unknown ones.
+    """
+
+    root: int
+    """Its first node. 0 if there is no such branch, and only one copy of the input."""
+    closer: int
+    """The entry that ends an unknown word. The letters are the entries after it."""
+
+
+CLOSED = OpenBranch(0, 0)
+
+
 class _Search(NamedTuple):
     typed: Typed
     channel: Inverse
     trie: Trie
+    branch: OpenBranch
     agenda: Agenda
     edit_guess: float
     stack: Array
@@ -79,6 +97,13 @@ def _offer(s: _Search, origin: Any, step: Any, floor: float) -> None:
 
 
 @inline
+def _group(channel: Inverse, state: int, letter: int) -> int:
+    """The group of a state's arcs that read a letter, or -1."""
+    at, stop = channel.states[u64(state)], channel.states[u64(state + 1)].first_group
+    return place_of(letter, at.typed, channel.letters, i64(at.first_group) + 1, stop)
+
+
+@inline
 def _extend(s: _Search, old: Any) -> None:
     """Follow every arc of the channel, depth first, as far as the next hub or the end of a word."""
     typed, channel, trie = s.typed, s.channel, s.trie
@@ -95,8 +120,10 @@ def _extend(s: _Search, old: Any) -> None:
         for choice in range(typed.positions[u64(position)].first, last_arc + 1):
             group, reached, so_far = i64(at.first_group), position, cost
             if choice < last_arc:
-                read, stop = typed.arcs[u64(choice)], channel.states[u64(state + 1)].first_group
-                group = place_of(read.letter, at.typed, channel.letters, group + 1, stop)
+                read = typed.arcs[u64(choice)]
+                group = _group(channel, state, read.letter)
+                if group < 0 and at.fails:
+                    group = _group(channel, channel.start, read.letter)
                 if group < 0:
                     continue
                 reached, so_far = i64(read.target), cost + read.cost
@@ -137,7 +164,7 @@ def _extend(s: _Search, old: Any) -> None:
 
 
 @inline
-def _write_words(s: _Search, word: Any) -> float:
+def _write_words(s: _Search, word: Any, end: int) -> float:
     """Write a span for each entry that ends here, over any earlier ones. Returns the best prior."""
     trie, prior = s.trie, np.inf
     first, stop = trie.nodes[word.node].first_entry, trie.nodes[word.node + 1].first_entry
@@ -149,7 +176,7 @@ def _write_words(s: _Search, word: Any) -> float:
         s.written[0] += stop - first
     for i in range(first, stop):
         span = s.found.spans[word.span + i - first]
-        span.start, span.end, span.before = word.start, word.position, word.before
+        span.start, span.end, span.before = word.start, end, word.before
         span.after, span.entry, span.cost, span.excess = word.state, trie.entries[i], word.cost, 0
         prior = min(prior, trie.priors[trie.entries[i]])
     return prior
@@ -168,23 +195,34 @@ def _hand_back(s: _Search, old: Any) -> None:
 
 @kernel
 def _search(s: _Search, seeds: Array) -> None:
-    seeded = 0
-    for position in range(len(s.typed.positions) - 1):
-        here = s.typed.positions[position]
+    seeded, copies, positions = 0, 1 + (s.branch.root > 0), s.typed.positions
+    for position in range(0, len(positions) - 1, copies):
+        inside = position + copies - 1
         while seeded < len(seeds) and seeds[seeded].position == position:
             seed, seeded = seeds[seeded], seeded + 1
             step = (seed.cost, position, i64(seed.state), i64(seed.node))
             _offer(s, (seed.past, i64(seed.start), i64(seed.before)), step, np.inf)
-        while here.queue >= 0:
+        while True:
+            at = inside if positions[inside].queue >= 0 else position
+            here = positions[at]
+            if here.queue < 0:
+                break
             index = take(s.agenda, here)
             if index < 0:
-                break
+                continue
             old = s.agenda.pool[u64(index)]
             node, state = s.trie.nodes[u64(old.node)], i64(old.state)
+            # A word that ends here starts the next, and a word that starts here may be unknown.
+            past, start, onward, root = np.inf, position, position, 0
             if node.ends:
-                past = old.past + old.cost + _write_words(s, old)
-                if here.role == OPEN or state != s.channel.start:
-                    _offer(s, (past, position, state), (0.0, position, state, 0), np.inf)
+                if at != position and s.trie.entries[node.first_entry] > s.branch.closer:
+                    start, onward, root = at, at, s.branch.root
+                if at == position or root or old.start & 1:  # An unknown word is never empty.
+                    past = old.past + old.cost + _write_words(s, old, start)
+            elif inside != position and old.node == 0 and old.start == position:
+                past, onward, root, state = old.past, inside, s.branch.root, i64(old.before)
+            if past < np.inf and (here.role == OPEN or state != s.channel.start):
+                _offer(s, (past, start, state), (0.0, onward, state, root), np.inf)
             if node.children and here.role == EDGE:
                 _hand_back(s, old)
             elif node.children:
@@ -200,22 +238,30 @@ def starting_at(positions: Array, state: int) -> Array:
 
 
 def search(
-    typed: Callable[[], Typed], channel: Inverse, trie: Trie, seeds: Array, beam: Beam
+    typed: Callable[[], Typed],
+    channel: Inverse,
+    trie: Trie,
+    seeds: Array,
+    beam: Beam,
+    *,
+    branch: OpenBranch = CLOSED,
+    expected: int = 0,
 ) -> Found:
     """Continue the seeds, which are in order of position.
 
     Args:
         typed: Makes the input. A search uses it up, and one that runs out of room starts again.
+        expected: A guess at the number of hypotheses, to save it from starting again.
     """
-    room = 1 << max(12, (128 * min(beam.size, 256)).bit_length())
-    output = (2 * min(beam.size, 200) + 8) * len(seeds) + 64
+    expected = min(expected, limits.EXPANDED_ARCS >> 6)
+    room = 1 << max(12, max(expected, 128 * min(beam.size, 256)).bit_length())
+    output = (2 * min(beam.size, 200) + 8) * len(seeds) + 64 + expected
     while room <= limits.EXPANDED_ARCS:
         agenda, written = Agenda.empty(room, beam), np.zeros(2, np.int64)
         found = Found(np.empty(output, SPAN), np.empty(output, HYPOTHESIS))
         stack = np.empty(room >> 2, _STEP)
-        _search(
-            _Search(typed(), channel, trie, agenda, beam.edit_guess, stack, found, written), seeds
-        )
+        work = agenda, beam.edit_guess, stack, found, written
+        _search(_Search(typed(), channel, trie, branch, *work), seeds)
         if not agenda.counts[FULL]:
             return Found(found.spans[: written[0]], found.unfinished[: written[1]])
         room, output = 8 * room, max(2 * output, 8 * room)

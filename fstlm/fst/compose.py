@@ -57,6 +57,10 @@ class Lattice(NamedTuple):
             arcs[name] = column[order]
         return cls(np.searchsorted(source[order], np.arange(nodes + 1)).astype(np.int32), arcs)
 
+    def only(self, kept: Array) -> Lattice:
+        """With the same nodes, and the arcs at these increasing indices."""
+        return Lattice(kept.searchsorted(self.first).astype(np.int32), self.arcs.take(kept))
+
 
 class Product(NamedTuple):
     """The part of lattice ∘ source that the search reached. State 0 is the start."""
@@ -72,6 +76,22 @@ class Product(NamedTuple):
 
     def step_costs(self) -> Array:
         return self.steps["source_cost"] + self.lattice.arcs["cost"][self.steps["arc"]]
+
+    def as_lattice(self) -> tuple[Lattice, Array]:
+        """Itself, to be composed with another source, and the step that each arc stands for.
+
+        Arcs keep their labels and tags, and their costs include the source's.
+        """
+        nodes, last = self.states["node"], len(self.lattice.first) - 2
+        size = int(np.count_nonzero(nodes < last)) + 1
+        numbers = np.empty(len(nodes), np.int32)
+        numbers[nodes.argsort(kind="stable")] = np.minimum(np.arange(len(nodes)), size - 1)
+        sources = numbers[self.steps["before"]]
+        steps = self.steps.take(order := sources.argsort(kind="stable"))
+        arcs = self.lattice.arcs.take(steps["arc"])
+        arcs["target"], arcs["cost"] = numbers[steps["after"]], arcs["cost"] + steps["source_cost"]
+        first = sources[order].searchsorted(np.arange(size + 1))
+        return Lattice(first.astype(np.int32), arcs), steps
 
 
 class _Work(NamedTuple):
@@ -104,7 +124,9 @@ def _state_at(work: _Work, count: int, node: int, inner: int) -> int:
 
 
 @kernel
-def _search(lattice: Lattice, source: Any, start: int, beam: float, work: _Work) -> tuple[int, int]:
+def _search(
+    lattice: Lattice, source: Any, start: int, beam: float, weight: float, work: _Work
+) -> tuple[int, int]:
     """Returns the numbers of states and steps, or _FULL or _ENDLESS."""
     first = work.states[_state_at(work, 0, 0, start)]
     first.cost, first.before, first.fresh, work.leaders[0] = 0.0, -1, 1, 0
@@ -122,6 +144,7 @@ def _search(lattice: Lattice, source: Any, start: int, beam: float, work: _Work)
                         paid, inner = 0.0, state.inner
                         if arc.label != EPSILON:
                             paid, inner, choice = source.step(inner, i64(arc.label), choice)
+                            paid *= weight
                         cost = state.cost + arc.cost + paid
                         if cost < np.inf and cost <= work.best[arc.target] + beam:
                             if count == len(work.states) or 0 < len(work.steps) == steps:
@@ -157,6 +180,7 @@ def compose(
     beam: float = np.inf,
     start: int | None = None,
     keep_steps: bool = False,
+    weight: float = 1.0,
 ) -> Product:
     """Search lattice ∘ source.
 
@@ -164,8 +188,9 @@ def compose(
         beam: A path is dropped once it costs this much more than the best to the same node.
         start: The source's state at node 0, if not its own start.
         keep_steps: Record every arc of the product, not just the best into each state.
+        weight: What the source's costs are multiplied by; above 0. The product holds the results.
     """
-    nodes = len(lattice.first) - 1
+    nodes, start = len(lattice.first) - 1, source.start if start is None else start
     size = 3 * len(lattice.arcs) + 16
     while size <= 4 * limits.EXPANDED_ARCS:
         work = _Work(
@@ -176,9 +201,7 @@ def compose(
             np.full(nodes, np.inf),
             np.full(nodes, -1, np.int32),
         )
-        states, steps = _search(
-            lattice, source, source.start if start is None else start, beam, work
-        )
+        states, steps = _search(lattice, source, start, beam, float(weight), work)
         if states == _ENDLESS:
             raise FstlmError(
                 "the channel and the source together have a cycle of negative cost, so there is "

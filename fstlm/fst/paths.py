@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstlm.fst.compose import Product
+from fstlm.fst.compose import Lattice, Product
 from fstlm.jit import Array, inline, kernel
 
 
@@ -52,17 +52,19 @@ def _costs_to_end(steps: Array, costs: Array, remaining: Array, hops: Array) -> 
                 hops[steps[i].before] = hops[steps[i].after] + 1
 
 
-def paths(product: Product, keys: Array) -> Iterator[Path]:
+def paths(product: Product, keys: Array, finals: Array | None = None) -> Iterator[Path]:
     """Yield paths, cheapest first: the best one for each distinct sequence of keys.
 
     Ties go to the path that was found first. The product needs its steps.
 
     Args:
         keys: An integer for each lattice arc. Negative ones are left out of the sequence.
+        finals: The states where paths end, if not those at the lattice's last node.
     """
+    finals = product.finals() if finals is None else finals
     steps, costs = product.steps, product.step_costs()
     remaining = np.full(len(product.states), np.inf)
-    remaining[finals := product.finals()] = 0
+    remaining[finals] = 0
     hops = np.zeros(len(remaining), np.int64)
     _costs_to_end(steps, costs, remaining, hops)
     order = np.argsort(steps["before"], kind="stable")
@@ -101,6 +103,40 @@ def _unwind(trail: tuple[object, ...]) -> Array:
         step, trail = trail  # type: ignore[assignment]
         steps.append(step)
     return np.array(steps[::-1], np.int64)
+
+
+@kernel
+def _excesses(lattice: Lattice, costs: Array, forward: Array, backward: Array, out: Array) -> None:
+    again = True
+    while again:
+        changed = leads_back = False
+        for node in range(len(forward)):
+            for i in range(lattice.first[node], lattice.first[node + 1]):
+                target = lattice.arcs[i].target
+                leads_back |= target <= node
+                if forward[node] + costs[i] < forward[target] - 1e-9:
+                    forward[target], changed = forward[node] + costs[i], True
+        for node in range(len(forward) - 1, -1, -1):
+            for i in range(lattice.first[node], lattice.first[node + 1]):
+                cost = costs[i] + backward[lattice.arcs[i].target]
+                out[i] = forward[node] + cost - forward[-1]
+                if cost < backward[node] - 1e-9:
+                    backward[node], changed = cost, True
+        again = changed and leads_back
+
+
+def excesses(lattice: Lattice, costs: Array) -> Array:
+    """For each arc, how much more the best path through it costs than the best of all.
+
+    It is infinite or NaN for an arc on no path. No cycle may cost less than 0.
+
+    Args:
+        costs: The float64 cost of each arc, in place of the lattice's own.
+    """
+    forward, backward = np.full((2, len(lattice.first) - 1), np.inf)
+    forward[0], backward[-1], out = 0, 0, np.empty(len(costs))
+    _excesses(lattice, costs, forward, backward, out)
+    return out
 
 
 @inline

@@ -16,7 +16,7 @@ def nats(sentence):
 
 
 def test_channel_and_source_costs_come_apart():
-    [best] = fstlm.best_paths("dr1ve t0 w0rk", SLIPS, LM, 5)
+    [best] = fstlm.best_paths("dr1ve t0 w0rk", SLIPS, LM, 5, unknown_words=False)
     assert (best.text, best.tokens) == ("drive to work", ("drive", "to", "work"))
     assert (best.channel_cost, best.source_cost) == pytest.approx((7, nats("drive to work")))
     assert best.cost == best.channel_cost + best.source_cost
@@ -137,7 +137,7 @@ LOOP, NOTHING = channels.accept("a", -1).closure(), pynini.Fst()
         ({"observed": channels.accept("a").closure()}, "no cycle"),
         ({"observed": NOTHING}, "must have a path"),
         ({"observed": b"fly"}, "takes text"),
-        ({"observed": "fly away"}, "as 'fly away'; check"),
+        ({"observed": "fly away", "unknown_words": False}, "as 'fly away'; check"),
         ({"n": 0}, "n must be"),
         ({"beam": 0}, "beam must be"),
         ({"slots": {"$TOWN": ["rome"]}}, "no token '.TOWN'"),

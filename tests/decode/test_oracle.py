@@ -2,6 +2,7 @@
 
 import random
 import string
+from functools import partial
 
 import pynini
 import pytest
@@ -12,6 +13,7 @@ from fstlm import channels
 FEW = "abc"
 MANY = string.ascii_letters + "éßжяλ中文🙂[]\\" + "".join(map(chr, range(0x3B1, 0x3BA)))
 BEST = 4
+CLOSED = partial(fstlm.Decoder, unknown_words=False)
 
 
 def spelled(text):
@@ -129,7 +131,7 @@ def check(decoder, observed, channel, sentences):
 def test_edit_models(seed):
     rng = random.Random(seed)
     (lm, words), channel = some_model(rng, FEW), some_edit_model(rng, FEW)
-    decoder, sentences = fstlm.Decoder(lm, channel), sentences_of(lm.to_fst(expand=True), words)
+    decoder, sentences = CLOSED(lm, channel), sentences_of(lm.to_fst(expand=True), words)
     lattice = some_acceptor(rng, map(ord, FEW + " "), acyclic=True)
     for observed in (some_input(rng, words, FEW), some_input(rng, words, FEW + "x"), lattice):
         check(decoder, observed, channel.to_fst(FEW + "x"), sentences)
@@ -140,7 +142,7 @@ def test_edit_models(seed):
 def test_any_transducer(seed, letters):
     rng = random.Random(seed)
     (lm, words), channel = some_model(rng, letters), some_transducer(rng, letters)
-    decoder, sentences = fstlm.Decoder(lm, channel), sentences_of(lm.to_fst(expand=True), words)
+    decoder, sentences = CLOSED(lm, channel), sentences_of(lm.to_fst(expand=True), words)
     lattice = some_acceptor(rng, map(ord, " ".join(words[:3])), acyclic=True)
     for observed in (some_input(rng, words, letters), rng.choice(words), "", lattice):
         check(decoder, observed, channel, sentences)
@@ -169,7 +171,7 @@ def test_cascades_and_unions(seed):
     rng = random.Random(seed)
     (lm, words), first, second = some_model(rng, FEW), *(some_transducer(rng, FEW) for _ in "12")
     rule = channels.ContextRule("a", "cc", left="b", cost=0.5)
-    decoder = fstlm.Decoder(lm, channels.union(first, second), rule)
+    decoder = CLOSED(lm, channels.union(first, second), rule)
     channel = (first | second) @ rule.to_fst(FEW)
     sentences = sentences_of(lm.to_fst(expand=True), words)
     check(decoder, some_input(rng, words, FEW), channel, sentences)
@@ -181,4 +183,4 @@ def test_a_rewrite_rule_pays_for_the_end_of_the_input():
         channels.ContextRule("b", "c", cost=1), channels.ContextRule("x", "")
     )
     sentences = sentences_of(lm.to_fst(expand=True), ["ab", "c"])
-    check(fstlm.Decoder(lm, channel), "ac c", channel.to_fst(FEW), sentences)
+    check(CLOSED(lm, channel), "ac c", channel.to_fst(FEW), sentences)
