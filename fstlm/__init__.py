@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from fstlm.lm.counts.counts import Counts as Counts
     from fstlm.lm.eval.comparison import compare as compare
     from fstlm.lm.eval.plots import plot_comparison as plot_comparison
+    from fstlm.lm.grammar.model import GrammarModel as GrammarModel
+    from fstlm.lm.grammar.training import train_grammar as train_grammar
     from fstlm.lm.mixture.distillation import distil as distil
     from fstlm.lm.mixture.interpolation import mix as mix
     from fstlm.lm.mixture.model import Mixture as Mixture
@@ -64,6 +66,7 @@ _MODULES = {
     "Embeddings": "lm.neural.embeddings",
     "FstlmError": "errors",
     "FstlmWarning": "errors",
+    "GrammarModel": "lm.grammar.model",
     "LanguageModel": "lm.model",
     "Mixture": "lm.mixture.model",
     "NeuralModel": "lm.neural.model",
@@ -90,6 +93,7 @@ _MODULES = {
     "restrict": "lm.backoff.restriction",
     "train": "lm.smoothing.estimators",
     "train_classes": "lm.classes.training",
+    "train_grammar": "lm.grammar.training",
     "train_neural": "lm.neural.training",
     "train_pairs": "transduction.pairs.training",
     "train_translation": "transduction.translation.training",

@@ -52,6 +52,15 @@ DRAWN_WORDS = 1000
 CLASSES = 4096
 """Most classes that clustering looks for. It holds tables of every pair of them."""
 
+PARSED_WORDS = 250
+"""Most words in a sentence that a grammar scores or parses. Time grows with their cube."""
+
+GRAMMAR_SYMBOLS = 10_000
+"""Most symbols in a context-free grammar, counting each word that shares a rule with others."""
+
+CHART_CELLS = 2**28
+"""Most numbers in the parser's chart for one sentence."""
+
 SUBWORDS = 1_000_000
 """Most pieces in a subword tokeniser."""
 

@@ -16,6 +16,7 @@ from fstlm.cli import (
     building,
     converting,
     correcting,
+    parsing,
     scoring,
     terminal,
     training,
@@ -34,7 +35,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _module in (correcting, building, training, transducing, translating, scoring, converting):
+for _module in (
+    correcting,
+    building,
+    training,
+    parsing,
+    transducing,
+    translating,
+    scoring,
+    converting,
+):
     app.add_typer(_module.app)
 
 

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from fstlm import store
 from fstlm.errors import FstlmError
-from fstlm.files import StrPath, describe, open_binary, text_codec
+from fstlm.files import StrPath, describe, open_binary, suffix, text_codec
 from fstlm.fst import binary
 from fstlm.lm.backoff.model import BackoffModel
 from fstlm.lm.classes.model import ClassModel
 from fstlm.lm.formats.arpa_reader import read_arpa
 from fstlm.lm.formats.att_reader import looks_like_att, read_att
 from fstlm.lm.formats.fst_reader import read_model
+from fstlm.lm.grammar.model import GrammarModel
 from fstlm.lm.mixture.model import Mixture
 from fstlm.lm.model import LanguageModel
 from fstlm.lm.neural.model import NeuralModel
@@ -27,6 +28,8 @@ def model_from_part(part: Part) -> LanguageModel:
         return BackoffModel.from_part(part)
     if part.kind == "classes":
         return ClassModel.from_part(part)
+    if part.kind == "grammar":
+        return GrammarModel.from_part(part)
     if part.kind == "neural":
         return NeuralModel.from_part(part)
     if part.kind == "probing":
@@ -81,7 +84,8 @@ def load(
     """Open a model file, ARPA, a KenLM binary, or G as OpenFst binary or AT&T text.
 
     Its contents say which it is. All but a model file may be compressed. From a corrector's file
-    or a checkpoint, this takes the language model. G is in OpenGrm's layout or in Kaldi's.
+    or a checkpoint, this takes the language model. G is in OpenGrm's layout or in Kaldi's. A file
+    named `.pcfg` is a grammar in NLTK's notation.
 
     Args:
         tokens: The tokeniser, which only a model file records. For other formats `whitespace` is
@@ -93,6 +97,8 @@ def load(
     if store.is_model_file(path):
         return _load_own(path, tokens, mmap)
     tokenizer, head = get_tokenizer(tokens or "whitespace"), _head(path)
+    if suffix(path) == ".pcfg":
+        return GrammarModel.read(path, tokenizer, encoding)
     if head.startswith(layout.MAGIC):
         return _retokenized(describe(path), read_probing(path, tokenizer, encoding), tokens)
     if head.startswith(binary.MAGIC):
