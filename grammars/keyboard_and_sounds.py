@@ -22,7 +22,7 @@ def decoder(lm: fstlm.LanguageModel) -> fstlm.Decoder:
 
 
 def main() -> None:
-    (train, test), wrong, rng = corpora.newswire(), corpora.misspellings(), random.Random(0)
+    (train, test), wrong, rng = corpora.reviews(), corpora.misspellings(), random.Random(0)
     typed = [
         " ".join(rng.choice(wrong.get(w, [w])) if rng.random() < 0.3 else w for w in line.split())
         for line in test

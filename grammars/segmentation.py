@@ -10,7 +10,7 @@ def decoder(lm: fstlm.LanguageModel) -> fstlm.Decoder:
 
 
 def main() -> None:
-    train, test = corpora.newswire()
+    train, test = corpora.reviews()
     readers = scoring.by_order(train, decoder)
     scoring.report([line.replace(" ", "") for line in test], test, readers)
 

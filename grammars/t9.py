@@ -17,7 +17,7 @@ def decoder(lm: fstlm.LanguageModel) -> fstlm.Decoder:
 
 
 def main() -> None:
-    train, test = corpora.newswire()
+    train, test = corpora.reviews()
     readers = scoring.by_order(train, decoder)
     scoring.report([pressed(line) for line in test], test, readers)
 

@@ -79,6 +79,7 @@ def test_speech_settles_homophones_and_reads_lattices():
 def test_each_measurement_runs_and_learns_a_tiny_corpus(name, monkeypatch, capsys):
     split = corpora.Split(ENGLISH * 2, ENGLISH)
     monkeypatch.setattr(corpora, "newswire", lambda: split)
+    monkeypatch.setattr(corpora, "reviews", lambda: split)
     monkeypatch.setattr(corpora, "wikipedia", lambda language: split)
     monkeypatch.setattr(corpora, "pronunciations", lambda: LEXICON)
     monkeypatch.setattr(corpora, "misspellings", lambda: {"went": ["wnet"], "fell": ["fel"]})
@@ -107,3 +108,19 @@ def test_a_cached_wheel_is_read_in_place(tmp_path, monkeypatch):
     with zipfile.ZipFile(folder / "any.whl", "w") as wheel:
         wheel.writestr("pocketsphinx/model/en-us/cmudict-en-us.dict", "a AH\na(2) EY\n")
     assert corpora.pronunciations() == {"a": [["AH"], ["EY"]]}
+
+
+def test_nltks_corpora_are_split_and_cleaned(tmp_path, monkeypatch):
+    monkeypatch.setenv("NLTK_DATA", str(tmp_path))
+    with pytest.raises(SystemExit, match="needs NLTK's comtrans"):
+        corpora.parliament()
+    files = {
+        "comtrans/alignment-en-fr.txt": "One  Summer\r\nUn Été\r\n0-0 1-1\r\n" * 2001,
+        "movie_reviews/neg/0.txt": "a dull , dull and new film . \nit's not to be seen twice\n",
+        "movie_reviews/neg/1.txt": "it's dull ! \n. . . \n",
+    }
+    for name, text in files.items():
+        (path := tmp_path / "corpora" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode("latin-1"))
+    assert corpora.parliament() == ([pair := ("un été", "one summer")], [pair] * 2000)
+    assert corpora.reviews() == (["it's dull"], ["a dull dull and new film"])
