@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from fstlm import limits
@@ -14,7 +15,7 @@ Pronunciations = Mapping[str, Iterable[str | Sequence[str]]]
 
 _SHAPE = "a word and then its tokens, as in: cat K AE T"
 _HEADINGS = {"word", "pronunciation", "phones", "phonemes", "tokens", "spelling", "probability"}
-_PROBABILITY = re.compile(r"(1(\.0*)?|0?[.,]\d+|\d(\.\d+)?[eE]-\d+)")
+_DECIMAL = re.compile(r"\d*[.,]\d+([eE][-+]?\d+)?|\d[eE]-\d+")
 
 
 class Pronunciation(NamedTuple):
@@ -25,29 +26,42 @@ class Pronunciation(NamedTuple):
 
 def _fields(cells: list[str]) -> list[str]:
     """Without CMUdict's number after a word, as in `read(2)`, or its comment after the tokens."""
-    word, *tokens = [field for cell in cells for field in cell.split(" ") if field] or [""]
+    word, _, rest = " ".join(cells).partition(" ")
+    tokens = rest.split()
     if "#" in tokens[1:-1] and "#" not in word:
         tokens = tokens[: tokens.index("#", 1)]
     return [re.sub(r"(?<=.)\(\d+\)$", "", word), *tokens]
 
 
+def _probability(place: str, field: str) -> float:
+    with suppress(ValueError):
+        if 0 < (value := float(field.replace(",", "."))) <= 1:
+            return value
+    raise FstlmError(
+        f"{place}: other lines have a probability after the word, and {field[:60]!r} is not one; "
+        "give a number above 0 and at most 1"
+    )
+
+
 def read_pronunciations(path: StrPath, encoding: str = "utf-8") -> list[Pronunciation]:
     """Read a word and its tokens on each line. A word may have several lines.
 
-    If every word is followed by a probability, as in Kaldi's lexiconp.txt, that is its line's.
+    If most words are followed by a probability, as in Kaldi's lexiconp.txt, all have to be.
     """
     columns = range(1, limits.LINE_CHARS)
     rows = read_table(path, _SHAPE, columns, headings=_HEADINGS, encoding=encoding).rows
     lines = [(place, _fields(cells)) for place, cells in rows if not cells[0].startswith(";;;")]
     if not lines:
         raise FstlmError(f"{describe(path)} is empty; each line should be {_SHAPE}")
-    weighted = all(len(fields) > 2 and _PROBABILITY.fullmatch(fields[1]) for _, fields in lines)
+    seconds = [fields[1] for _, fields in lines if len(fields) > 2]
+    weighted = 2 * sum(each == "1" or bool(_DECIMAL.fullmatch(each)) for each in seconds) > len(
+        lines
+    )
     found = []
     for place, (word, *tokens) in lines:
-        probability = float(tokens.pop(0).replace(",", ".")) if weighted else 1.0
-        if not tokens or not probability:
-            problem = "probability 0" if tokens else "no tokens"
-            raise FstlmError(f"{place}: {word[:60]!r} has {problem}; a line is {_SHAPE}")
+        if len(tokens) <= weighted:
+            raise FstlmError(f"{place}: {word[:60]!r} has no tokens; a line is {_SHAPE}")
+        probability = _probability(place, tokens.pop(0)) if weighted else 1.0
         found.append(Pronunciation(word, tuple(tokens), probability))
     return found
 

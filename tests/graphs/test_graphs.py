@@ -178,9 +178,17 @@ def test_forms_of_label_file(tmp_path, text):
         "read R IY D\nread R EH D\n",
         ";;; CMUdict\nread  R IY D # a verb\nread(2)  R EH D\n",
         "\ufeffword,pronunciation\r\nread,R IY D\r\n\r\nread,R EH D",
+        "read;1,0;R IY D\nread;1.0E+00;R\xa0EH D\n",
         "read\t1.0\tR IY D\nread\t1\tR EH D\n",
     ],
 )
 def test_forms_of_lexicon(tmp_path, text):
     (path := tmp_path / "lexicon.txt").write_text(text, "utf-8")
     assert read_pronunciations(path) == [("read", ("R", v, "D"), 1) for v in ("IY", "EH")]
+
+
+@pytest.mark.parametrize("line", ["c", "c 0.5", "c K", "c K AE", "c 0.0 K", "c 1.5 K", "c nan K"])
+def test_a_bad_line_of_a_lexicon_is_named(tmp_path, line):
+    (path := tmp_path / "lexiconp.txt").write_text(f"a 1.0 AH\nb 0.5 B\n{line}\n")
+    with pytest.raises(fstlm.FstlmError, match="line 3"):
+        read_pronunciations(path)
