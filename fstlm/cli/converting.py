@@ -89,7 +89,10 @@ def convert(
     elif format == "fstlm":
         lm.save(output)
     else:
-        raise FstlmError(f"only a back-off model has the {format} format; distil {model} first")
+        raise FstlmError(
+            f"only a back-off model has the {format} format; distil {model} first, or in place of "
+            "a KenLM binary give its ARPA file"
+        )
 
 
 @app.command()

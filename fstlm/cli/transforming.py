@@ -83,7 +83,10 @@ def prune(
     }
     lm = fstlm.load(model, tokens=tokens, encoding=encoding)
     if not isinstance(lm, fstlm.BackoffModel):
-        raise FstlmError(f"{model} is not a back-off model; distil it first")
+        raise FstlmError(
+            f"{model} is not a back-off model; distil it first, or in place of a KenLM binary "
+            "give its ARPA file"
+        )
     if quantize is None or any(value is not None for value in criteria.values()):
         lm = fstlm.prune(lm, **criteria)
     (lm if quantize is None else lm.quantize(quantize)).save(output)

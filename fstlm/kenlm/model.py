@@ -14,7 +14,7 @@ from fstlm.errors import FstlmError
 from fstlm.files import StrPath
 from fstlm.kenlm import builtin
 from fstlm.kenlm.scorers import SHORT_SENTENCE, pin, score_sentence, score_word
-from fstlm.kenlm.values import Config, FullScoreReturn, State
+from fstlm.kenlm.values import Config, FullScoreReturn, LoadMethod, State
 from fstlm.lm.backoff.model import BackoffModel
 from fstlm.lm.loader import load
 from fstlm.lm.model import LanguageModel
@@ -73,8 +73,12 @@ class Model:
             self.path, self.lm = b"", path
         else:
             file = Path(os.fsdecode(path))
+            lazy = config is not None and config.load_method <= LoadMethod.POPULATE_OR_LAZY
             try:
-                self.path, self.lm = bytes(file.absolute()), load(file, tokens="whitespace")
+                self.path, self.lm = (
+                    bytes(file.absolute()),
+                    load(file, mmap=lazy),
+                )
             except FstlmError as error:
                 raise LoadError(str(error)) from error
         self.order: int = getattr(self.lm, "order", limits.ORDER)

@@ -49,7 +49,7 @@ class ARPALoadComplain(IntEnum):
 
 @dataclass(slots=True)
 class Config:
-    """Accepted, and without effect: a binary file is always mapped, and loading prints nothing."""
+    """The two lazy load methods map a binary file. The other settings have no effect."""
 
     load_method: int = LoadMethod.POPULATE_OR_READ
     show_progress: bool = True

@@ -103,6 +103,15 @@ def test_probability_zero_is_minus_99_as_in_kenlm(tmp_path):
     assert kenlm.Model(tmp_path / "m.arpa").score("x") == pytest.approx(-0.5 - 99 - 0.7)
 
 
+@pytest.mark.parametrize("name", ["m.fstlm", "m.arpa"])
+def test_text_is_split_at_spaces_whatever_the_tokeniser(tmp_path, name):
+    (lm := fstlm.train(["ab ba", "ba b"], 2, tokens="chars")).save(tmp_path / name)
+    config = kenlm.Config()
+    config.load_method = kenlm.LoadMethod.LAZY
+    model = kenlm.Model(tmp_path / name, config)
+    assert model.score("a b <space> b") == pytest.approx(lm.score("ab b"), abs=1e-4)
+
+
 def test_other_kinds_of_model():
     for lm in (
         fstlm.train_classes(sentences(0, 50), 4),
@@ -120,7 +129,6 @@ def test_other_kinds_of_model():
 def test_every_bit_agrees_with_kenlm(peer, tmp_path, order):
     real = pytest.importorskip("kenlm")
     lm = fstlm.prune(trained(order), threshold=1e-4)
-    lm.save(tmp_path / "m.fstlm")
     lm.save(tmp_path / "m.arpa")
     peer("build_binary", "m.arpa", "m.bin")
     theirs = real.Model(str(tmp_path / "m.arpa"))

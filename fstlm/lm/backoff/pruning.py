@@ -1,7 +1,7 @@
 """Making a back-off model smaller, by relative entropy (Stolcke, 1998) or by count."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from fstlm.lm.trie.ngrams import for_contexts, gathered
 from fstlm.lm.trie.operations import subset
 from fstlm.lm.trie.table import Columns
 from fstlm.text.vocabulary import BOS, EOS
+from fstlm.text.word_lists import Words
 
 _STEPS = 8
 
@@ -150,7 +151,7 @@ def prune(
     threshold: float | None = None,
     cutoffs: Sequence[int] | None = None,
     counts: Counts | None = None,
-    vocabulary: Iterable[str] | None = None,
+    vocabulary: Words | None = None,
 ) -> BackoffModel:
     """Remove n-grams by one criterion, and give their mass to the back-offs.
 

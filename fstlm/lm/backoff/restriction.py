@@ -6,8 +6,6 @@ That is again a back-off model, with backoff'(h) = backoff(h) Z(h') / Z(h), wher
 its first word. So the odds between any two remaining words are unchanged in every context.
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from fstlm.errors import FstlmError
@@ -19,6 +17,7 @@ from fstlm.lm.trie.ngrams import Ngrams, gathered, word_array
 from fstlm.lm.trie.operations import subset
 from fstlm.lm.trie.table import Columns
 from fstlm.text.vocabulary import EOS, UNK, Vocabulary
+from fstlm.text.word_lists import Words, list_words
 
 
 def known_numbers(vocabulary: Vocabulary, words: list[str], what: str) -> Array:
@@ -68,17 +67,18 @@ def _renormalize(columns: Columns) -> None:
             backoff[k][empty | (np.diff(ngrams.first[k]) == 0)] = 0
 
 
-def restrict(model: LanguageModel, words: Iterable[str], *, unknown: bool = True) -> BackoffModel:
+def restrict(model: LanguageModel, words: Words, *, unknown: bool = True) -> BackoffModel:
     """Keep only these words and `</s>`, and renormalise so that every context sums to 1.
 
     Words that the model lacks are not added.
 
     Args:
+        words: A list, or a file with one on each line.
         unknown: Keep `<unk>` too, so that other words can be scored. Otherwise it gets 0.
     """
     if not isinstance(model, BackoffModel):
         raise FstlmError("only a back-off model can be restricted; distil this one first")
-    numbers = known_numbers(model.vocabulary, list(words), "the vocabulary")
+    numbers = known_numbers(model.vocabulary, list_words(words), "the vocabulary")
     usable = np.arange(len(model.vocabulary)) <= EOS
     usable[numbers[numbers >= 0]] = True
     usable[UNK] = unknown

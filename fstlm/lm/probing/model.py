@@ -1,14 +1,14 @@
 """A KenLM binary as a language model."""
 
-import mmap
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from fstlm import store
 from fstlm.errors import FstlmError
-from fstlm.files import StrPath, describe, explained, open_binary, text_codec
+from fstlm.files import StrPath, describe, open_binary, text_codec
 from fstlm.jit import Array, frozen, kernel
 from fstlm.lm.backoff.source import LN10
 from fstlm.lm.model import LanguageModel
@@ -90,22 +90,20 @@ class ProbingModel(LanguageModel):
         return cls(part.array("file", np.uint8), "the model", tokenizer, text_codec(encoding))
 
 
-def _contents(path: StrPath) -> bytes | mmap.mmap:
-    """Mapped, unless the file is compressed."""
-    with explained(path, "read"), Path(path).open("rb") as raw:
-        if raw.read(len(MAGIC)) == MAGIC:
-            return mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ)
-    with open_binary(path) as stream:
-        return stream.read()
-
-
-def read_probing(path: StrPath, tokenizer: Tokenizer, encoding: str) -> ProbingModel:
-    data, name = np.frombuffer(_contents(path), np.uint8), describe(path)
+def read_probing(
+    path: StrPath, tokenizer: Tokenizer, encoding: str, mapped: bool = False
+) -> ProbingModel:
+    """Open a file, plain or compressed. See `store.opened` for when it is mapped."""
+    contents: bytes | memoryview = store.contents(path, mapped)
+    if contents[: len(MAGIC)] != MAGIC:
+        with open_binary(path) as stream:
+            contents = stream.read()
+    data, name = np.frombuffer(contents, np.uint8), describe(path)
     try:
         model = ProbingModel(data, name, tokenizer, text_codec(encoding))
     except ValueError as error:
         raise FstlmError(
             f"{name} is a damaged KenLM binary: {error}; download or build it again"
         ) from error
-    model.reopen = partial(read_probing, Path(path).resolve(), tokenizer, encoding)
+    model.reopen = partial(read_probing, Path(path).resolve(), tokenizer, encoding, mapped)
     return model

@@ -1,4 +1,4 @@
-"""Look-ups in the hash tables of a KenLM file, which stay where they are mapped.
+"""Look-ups in the hash tables of a KenLM file, which are used as they are stored.
 
 A bucket holds an n-gram's 64-bit hash, its log10 probability and, below the top order, its log10
 back-off. Hash 0 marks an empty bucket, and a collision goes to the next. Unigrams have no hash:
