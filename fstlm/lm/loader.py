@@ -91,7 +91,7 @@ def load(
         tokens: The tokeniser, which only a model file records. For other formats `whitespace` is
             assumed, and text that plainly needs another is refused.
         symbols: The symbol table of a G that holds none. By default, the words.txt beside it.
-        mmap: Map a model file, so that processes share it, as is done anyway above
+        mmap: Map a model file or KenLM binary, so that processes share it, as is done anyway above
             `limits.MAPPED_BYTES`. Nothing may write into the file while it is in use.
     """
     if store.is_model_file(path):
@@ -100,7 +100,7 @@ def load(
     if suffix(path) == ".pcfg":
         return GrammarModel.read(path, tokenizer, encoding)
     if head.startswith(layout.MAGIC):
-        return _retokenized(describe(path), read_probing(path, tokenizer, encoding), tokens)
+        return _retokenized(describe(path), read_probing(path, tokenizer, encoding, mmap), tokens)
     if head.startswith(binary.MAGIC):
         origin, (vocabulary, columns) = "OpenFst", read_model(path, binary.read(path), symbols)
     elif looks_like_att(head.decode(text_codec(encoding), "replace")):
