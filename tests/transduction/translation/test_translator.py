@@ -142,14 +142,19 @@ def test_an_inconsistent_file_is_refused(model, tmp_path, name, spoil):
         fstlm.load(tmp_path / "m.fstlm")
 
 
-def test_tuning_learns_what_the_held_out_pairs_prefer():
-    pairs = made_up(200)
-    pairs += [(f, e.replace("sees", "spots")) for f, e in pairs[:150] if "voit" in f]
-    liked = [(f, e.replace("sees", "spots")) for f, e in made_up(80, seed=3) if "voit" in f]
-    text = [e for _, e in liked]
-    assert "sees" in best(fstlm.train_translation(pairs), "un chat voit un roi")
-    tuned = fstlm.train_translation(pairs, held_out=liked, text=text)
-    assert best(tuned, "un chat voit un roi") == "a cat spots a king"
+@pytest.mark.parametrize("ending", ["", " indeed"])
+def test_tuning_learns_what_the_held_out_pairs_prefer(ending):
+    pairs = [(f, e + " indeed" * (n % 2)) for n, (f, e) in enumerate(made_up(200))]
+    liked = [(f, e + ending) for f, e in made_up(40, seed=3)]
+    tuned = fstlm.train_translation(pairs, held_out=liked)
+    assert sum(best(tuned, f) == e + ending for f, e in made_up(20, seed=5)) >= 18
+
+
+@pytest.mark.parametrize("word", ["sees", "spots"])
+def test_more_text_settles_a_choice(word):
+    pairs = [(f, e.replace("sees", choice)) for f, e in made_up(99) for choice in ("sees", "spots")]
+    model = fstlm.train_translation(pairs, text=[f"a cat {word} a king"] * 20)
+    assert best(model, "un chat voit un roi") == f"a cat {word} a king"
 
 
 def test_enough_pairs_tune_the_weights_and_are_all_used():
