@@ -70,10 +70,8 @@ def convert(
             "--restrict needs a --symbols table that exists, and no --vocabulary; "
             "for a list of words, use --vocabulary alone"
         )
-    kept, unknown = read_words(vocabulary, encoding), True
-    if restrict and symbols is not None:
-        kept = [symbol for label, symbol in read_symbols(symbols).items() if label]
-        unknown = not {"<unk>", "<UNK>"}.isdisjoint(kept)
+    kept = read_words(vocabulary, encoding)
+    table = read_symbols(symbols) if restrict and symbols else {}
     if format not in LABELLED_FORMATS and model_symbols is None:
         if symbols is not None and not symbols.exists():
             raise FstlmError(
@@ -83,7 +81,11 @@ def convert(
         model_symbols, symbols = symbols, None
     lm = fstlm.load(model, tokens=tokens, symbols=model_symbols, encoding=encoding)
     if kept is not None:
-        lm = fstlm.restrict(lm, kept, unknown=unknown)
+        lm = fstlm.restrict(lm, kept)
+    if restrict:
+        from fstlm.lm.backoff.restriction import restrict_to_table
+
+        lm = restrict_to_table(lm, [symbol for label, symbol in table.items() if label])
     if isinstance(lm, fstlm.BackoffModel):
         lm.save(output, format=format, symbols=symbols)
     elif format == "fstlm":
@@ -108,10 +110,15 @@ def graph(
     silence: Annotated[
         str | None, Option(help="A token that may come between words, such as SIL or |.")
     ] = None,
+    restrict: Annotated[
+        bool, Option("--restrict", help="Renormalise the model over the lexicon's words.")
+    ] = False,
     format: Annotated[str, Option(help="kaldi (OpenFst binary) or k2 (AT&T text).")] = "kaldi",
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Write decoding graphs for Kaldi or k2: L, LG and a CTC TLG, with their symbol tables."""
+    if suffix(model) in (".fst", ".txt") and model.parent.resolve() == output.resolve():
+        raise FstlmError(f"the words.txt beside {model} would be lost; choose another folder")
     fstlm.write_graphs(
         options.load_model(model),
         lexicon,
@@ -119,6 +126,7 @@ def graph(
         labels=labels,
         blank=blank,
         silence=silence,
+        restrict=restrict,
         format=format,
         encoding=encoding,
     )

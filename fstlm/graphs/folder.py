@@ -15,8 +15,8 @@ from fstlm.graphs import machines
 from fstlm.graphs.machines import Entry, sorted_arcs
 from fstlm.graphs.tokens import number_tokens
 from fstlm.jit import frozen
+from fstlm.lm.backoff import restriction
 from fstlm.lm.backoff.model import BackoffModel
-from fstlm.lm.backoff.restriction import known_numbers
 from fstlm.lm.formats.acceptor import acceptor
 from fstlm.lm.formats.fst_writer import DISAMBIGUATION, own_labels, own_symbols
 from fstlm.lm.model import LanguageModel
@@ -38,13 +38,12 @@ def _shared(lm: BackoffModel, listed: list[Pronunciation]) -> list[tuple[int, Pr
     """The pronunciations of the model's words, each once, with the word's label."""
     unknown = "<UNK>" if "<UNK>" not in lm.vocabulary else None
     words = [SPECIALS[UNK] if word == unknown else word for word, _, _ in listed]
-    numbers = known_numbers(lm.vocabulary, words, "the lexicon")
+    numbers = restriction.known_numbers(lm.vocabulary, words, "the lexicon")
     unspoken = np.setdiff1d(np.arange(EOS + 1, len(lm.vocabulary)), numbers)
     if len(unspoken):
         warn(
             f"the graph leaves out {len(unspoken):,} word(s) that the lexicon lacks, such as "
-            f"{lm.vocabulary[unspoken[0]]!r}; to share out their probability, first restrict the "
-            "model with fstlm prune --vocabulary"
+            f"{lm.vocabulary[unspoken[0]]!r}; to share out their probability, add --restrict"
         )
     if unscored := {word for word, number in zip(words, numbers, strict=True) if number < 0}:
         warn(
@@ -88,6 +87,7 @@ def write_graphs(
     labels: StrPath | Sequence[str] | None = None,
     blank: str | None = None,
     silence: str | None = None,
+    restrict: bool = False,
     format: str = "kaldi",
     encoding: str = "utf-8",
 ) -> None:
@@ -101,6 +101,7 @@ def write_graphs(
             blank comes first, and then the lexicon's tokens, sorted.
         blank: The blank label, if it is not one of the usual names, such as `<blk>` or `<pad>`.
         silence: A token that may come before, between and after words at no cost, such as `|`.
+        restrict: Renormalise the model over the lexicon's words. By default no score changes.
         format: `kaldi` is OpenFst binary, with column c as label c + 1. `k2` is AT&T text, with
             column c as label c; its TLG has no input epsilons, and the blank has to be column 0.
     """
@@ -111,7 +112,10 @@ def write_graphs(
         )
     import_pynini()
     paths = _paths(Path(folder), format, [lexicon, labels])
-    words, listed = own_symbols(lm.vocabulary, "kaldi"), list_pronunciations(lexicon, encoding)
+    listed = list_pronunciations(lexicon, encoding)
+    if restrict:
+        lm = restriction.restrict_to_table(lm, [word for word, _, _ in listed])
+    words = own_symbols(lm.vocabulary, "kaldi")
     pauses = [] if silence is None else [(0, Pronunciation("", (silence,)))]
     spoken = _shared(lm, listed) + pauses
     used = {token for _, way in spoken for token in way.tokens}

@@ -84,7 +84,7 @@ def number_tokens(
     if lacking := sorted({*used} - (seen - {names[column]})):
         alike = lacking[0].casefold() in {name.casefold() for name in seen - {lacking[0]}}
         raise FstlmError(
-            f"the lexicon has {len(lacking):,} token(s) that are not labels, or are the blank: "
-            f"{' '.join(lacking[:20])}; spell its words with the labels" + ", in their case" * alike
+            f"{len(lacking):,} token(s) of the lexicon or --silence are not labels, or are the "
+            f"blank: {' '.join(lacking[:20])}; use the other labels" + ", in their case" * alike
         )
     return Tokens([EPSILON, *names], column + 1)

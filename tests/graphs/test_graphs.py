@@ -157,6 +157,12 @@ def test_mismatches_are_named_and_nothing_is_written(lm, tmp_path, lexicon, opti
     assert not (tmp_path / "out").exists()
 
 
+def test_restricting_gives_all_the_probability_to_the_lexicons_words(lm, tmp_path):
+    fstlm.write_graphs(lm, {"two": "T UW", "at": "AH T"}, tmp_path, restrict=True)
+    grammar = fstlm.load(tmp_path / "G.fst")
+    assert sum(grammar.prob(word, "two") for word in ("two", "at", "</s>")) == pytest.approx(1)
+
+
 def test_an_input_is_not_overwritten(lm, tmp_path):
     (tmp_path / "tokens.txt").write_text("\n".join(LABELS))
     with pytest.raises(fstlm.FstlmError, match="also an input"):

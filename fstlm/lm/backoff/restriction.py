@@ -88,3 +88,8 @@ def restrict(model: LanguageModel, words: Words, *, unknown: bool = True) -> Bac
         provenance.pop(outdated, None)
     vocabulary = model.vocabulary.select(np.flatnonzero(usable))
     return BackoffModel(vocabulary, model.tokenizer, provenance, columns)
+
+
+def restrict_to_table(model: LanguageModel, symbols: list[str]) -> BackoffModel:
+    """`restrict` to the words of a symbol table or a lexicon, which says whether `<unk>` stays."""
+    return restrict(model, symbols, unknown=not {"<unk>", "<UNK>"}.isdisjoint(symbols))
