@@ -15,6 +15,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).parents[1]
 _PATH = [ROOT / ".peers/bin", Path(sys.executable).parent, os.environ["PATH"]]
 _ENVIRONMENT = {**os.environ, "PATH": os.pathsep.join(map(str, _PATH)), "PYTHONPATH": str(ROOT)}
+_ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)  # Users' installs have their bytecode.
 _SELF_TIMED = re.compile(rb"^seconds (\S+)$", re.MULTILINE)
 
 HEADER = (

@@ -142,6 +142,8 @@ class Block(NamedTuple):
     """The number of the first."""
     data: bytes
     """UTF-8, if the file is in its encoding. `text` finds out."""
+    most_lines: int
+    """How many there are at most."""
 
     def text(self) -> str:
         try:
@@ -177,8 +179,9 @@ def read_blocks(path: StrPath, encoding: str = "utf-8", *, prompt: bool = False)
                         "put each sentence on a line of its own"
                     )
                 data += b"\n"
-            yield Block(path, encoding, line, data.removeprefix(codecs.BOM_UTF8))
-            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+            lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+            yield Block(path, encoding, line, data.removeprefix(codecs.BOM_UTF8), lines)
+            line += lines
             advance(len(data))
 
 

@@ -10,7 +10,7 @@ from fstlm.files import StrPath, describe, read_blocks
 from fstlm.fst.binary import Stored
 from fstlm.fst.machine import Machine
 from fstlm.jit import Array, inline, kernel, scratch
-from fstlm.lm.formats.arpa_reader import parse_number, skip_blanks
+from fstlm.lm.formats.arpa_entries import parse_number, skip_blanks
 from fstlm.lm.formats.fst_writer import TEXT_EPSILONS
 from fstlm.parallel import ordered_map
 from fstlm.text.scanning import NEWLINE, padded, text_size, token_end

@@ -24,7 +24,19 @@ class Listed(NamedTuple):
     backoff: Array
 
 
-def _reachable(listed: Listed) -> Listed:
+def joined(order: int, parts: list[Listed]) -> Listed:
+    empty = Listed(np.empty((order, 0), np.int32), np.empty(0, "f4"), np.empty(0, "f4"))
+    return Listed(*(np.concatenate(arrays, axis=-1) for arrays in zip(empty, *parts, strict=True)))
+
+
+def listed_orders(columns: Columns) -> list[Listed]:
+    """The inverse of `assemble`."""
+    backoffs = [*columns.backoff, np.zeros_like(columns.logp[-1])]
+    orders = range(1, columns.ngrams.order + 1)
+    return [Listed(columns.ngrams.spell(k), columns.logp[k], backoffs[k]) for k in orders]
+
+
+def reachable(listed: Listed) -> Listed:
     """No sentence has `<s>` after its start, or anything after `</s>`."""
     keep = ~((listed.words[1:] == BOS).any(axis=0) | (listed.words[:-1] == EOS).any(axis=0))
     return listed if keep.all() else Listed(*(array[..., keep] for array in listed))
@@ -52,7 +64,7 @@ def assemble(name: str, vocabulary: Vocabulary, orders: list[Listed]) -> Columns
         name: The file, for error messages.
         orders: By order from 1. Empty top orders and unreachable n-grams are dropped.
     """
-    orders = [_reachable(listed) for listed in orders]
+    orders = [reachable(listed) for listed in orders]
     while len(orders) > 1 and not len(orders[-1].logp) and not orders[-2].backoff.any():
         orders.pop()
     ngrams, places = Ngrams.closure(len(vocabulary), [listed.words for listed in orders])

@@ -22,7 +22,8 @@ from fstlm.lm.trie.sorted_runs import LOW_HALF
 from fstlm.parallel import for_slices
 from fstlm.store import Part, expect
 
-_SLACK = 8
+SLACK = 8
+"""Bytes after the last record, so that it too can be read eight bytes at a time."""
 
 
 class Columns(NamedTuple):
@@ -145,21 +146,25 @@ def _codes(values: Array, codebook: Array) -> Array:
     return frozen(np.searchsorted((codebook[:-1] + codebook[1:]) / 2, values).astype(np.uint32))
 
 
+def word_bytes_for(vocabulary_size: int) -> int:
+    return ((vocabulary_size - 1).bit_length() + 7) // 8
+
+
 def pack(columns: Columns, bits: int = 32) -> Table:
     """Pack a model, with values of 8, 16 or 32 bits."""
     ngrams, value_bytes = columns.ngrams, bits // 8
     starts = [0, *accumulate(ngrams.sizes)]
-    word_bytes = ((ngrams.sizes[1] - 1).bit_length() + 7) // 8
+    word_bytes = word_bytes_for(ngrams.sizes[1])
     books = [
         _codebook(values, 1 << bits) if bits < 32 else np.empty(0, np.float32)
         for values in (columns.logp, columns.backoff)
     ]
     stride = word_bytes + value_bytes
-    entries = workspace.zeros(starts[-1] * stride + _SLACK, np.uint8)
+    entries = workspace.zeros(starts[-1] * stride + SLACK, np.uint8)
     for start, words, logp in zip(starts, ngrams.words, columns.logp, strict=False):
         _write(entries[start * stride :], word_bytes, stride, words, 0, _codes(logp, books[0]))
     stride = 4 + value_bytes
-    contexts = workspace.zeros((starts[-2] + 1) * stride + _SLACK, np.uint8)
+    contexts = workspace.zeros((starts[-2] + 1) * stride + SLACK, np.uint8)
     for order, (first, backoff) in enumerate(zip(ngrams.first, columns.backoff, strict=True)):
         codes = _codes(backoff, books[1])
         _write(contexts[starts[order] * stride :], 4, stride, first, starts[order + 1], codes)
@@ -206,8 +211,8 @@ def table_from_part(part: Part, vocabulary_size: int) -> Table:
     expect(starts[:3] == [0, 1, 1 + vocabulary_size], "the unigrams are not the vocabulary")
     expect(starts == sorted(starts) and len(starts) - 2 <= limits.ORDER, "bad orders")
     expect(len(table.codebook) == (0 if size == 4 else 2 << 8 * size), "bad codebook")
-    expect(len(table.entries) == starts[-1] * (table.word_bytes + size) + _SLACK, "bad entries")
-    expect(len(table.contexts) == (starts[-2] + 1) * (4 + size) + _SLACK, "bad contexts")
+    expect(len(table.entries) == starts[-1] * (table.word_bytes + size) + SLACK, "bad entries")
+    expect(len(table.contexts) == (starts[-2] + 1) * (4 + size) + SLACK, "bad contexts")
     for start, children in pairwise(starts):
         first = int.from_bytes(table.contexts[start * (4 + size) :][:4].tobytes(), "little")
         expect(first == children, "the orders overlap")

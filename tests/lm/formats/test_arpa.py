@@ -3,6 +3,8 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import fstlm
 from tests.lm.formats.samples import TRIGRAM, assert_same_scores, loaded, strings
@@ -122,3 +124,23 @@ def test_an_encoding_is_named_and_never_guessed(tmp_path):
     with pytest.raises(fstlm.FstlmError, match=r"line 11.*--encoding"):
         fstlm.load(tmp_path / "lm.arpa")
     assert np.isclose(fstlm.load(tmp_path / "lm.arpa", encoding="cp1252").score("a é"), -0.4)
+
+
+@given(st.integers(0, 1000), st.sampled_from([0.0, 0.02, 0.5]))
+def test_usual_and_unusual_lines_give_one_model(tmp_path_factory, seed, odd):
+    """Lines in any order, with words of any length, some of which the quick reader passes over."""
+    random, path = np.random.default_rng(seed), tmp_path_factory.mktemp("arpa") / "lm.arpa"
+    words = ["a", "é", "b" * 15, "b" * 16, "b" * 48, "b" * 49, "b" * 130, "c\x01d"]
+    lm = fstlm.train([random.choice(words, 7).tolist() for _ in range(30)], 4, "witten-bell")
+    lm.save(path)
+    head, *sections, end = path.read_text().split("\n\n")
+    for number, section in enumerate(sections):
+        title, *lines = section.split("\n")
+        spaced = (
+            line.replace(" ", "  ") + " " if random.random() < odd else line for line in lines
+        )
+        sections[number] = "\n".join([title, *random.permutation(list(spaced))])
+    path.write_text("\n\n".join([head, *sections, end]))
+    back, sentences = fstlm.load(path), [" ".join(random.choice(words, 9)) for _ in range(20)]
+    assert back.sizes == lm.sizes
+    assert back.score_batch(sentences) == pytest.approx(lm.score_batch(sentences), abs=1e-4)
