@@ -4,6 +4,7 @@ Command modules reach the API through `fstlm`'s lazy names, or import it inside 
 that `--help` loads neither Numba nor pynini.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -67,6 +68,7 @@ def _options(
 def main() -> None:
     # No command multiplies large matrices with NumPy, and starting BLAS's threads takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)  # Importing Numba makes many objects, and little garbage.
     terminal.set_up()
     # Exiting unwinds the stack, which removes any half-written file.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
@@ -74,6 +76,7 @@ def main() -> None:
         try:
             app(prog_name="fstlm")
         finally:
+            gc.freeze()  # Or Python would look through them all on its way out.
             sys.stdout.flush()
     except BrokenPipeError:
         terminal.drop_output()
