@@ -1,87 +1,27 @@
 """Commands that correct text."""
 
-import math
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from enum import StrEnum
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 import fstlm
-from fstlm import limits, progress
+from fstlm import limits
 from fstlm.cli import options, reports, terminal
+from fstlm.cli.reports import Format
 from fstlm.errors import FstlmError
-from fstlm.files import STANDARD_INPUT, check_decoded, write_compressed
-from fstlm.markup.documents import documents, encoded, read_document, text_size
-from fstlm.parallel import cores, ordered_map
+from fstlm.files import STANDARD_INPUT, check_decoded
+from fstlm.parallel import cores
 
 if TYPE_CHECKING:
-    from fstlm.spelling.corrector import Checked, Corrector
+    from fstlm.markup.settings import Settings
+    from fstlm.spelling.corrector import Corrector
 
 
 app = Typer()
-
-_SMALL_FILE = 1 << 18
-
-
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-    diff = "diff"
-
-
-class _Unchanged(Exception):
-    """Abandons a rewrite that would change nothing."""
-
-
-def _write_out(pieces: Iterable[str], encoding: str) -> None:
-    if sys.stdout.isatty():
-        pieces, encoding = (terminal.printable(p.replace("\r\n", "\n")) for p in pieces), "utf-8"
-    for data in encoded(pieces, encoding):
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
-
-
-def _rewrite(path: Path, stretches: Iterable[Checked], encoding: str) -> None:
-    count = 0
-
-    def corrected() -> Iterator[str]:
-        nonlocal count
-        for stretch in stretches:
-            count += len(stretch.edits)
-            yield stretch.corrected()
-
-    try:
-        with write_compressed(path, durable=True) as stream:
-            stream.writelines(encoded(corrected(), encoding))
-            if not count:
-                raise _Unchanged
-    except _Unchanged:
-        return
-    terminal.note(f"{path}: corrected {count} word{'s' * (count > 1)}")
-
-
-def _report(files: Iterable[tuple[str, Iterable[Checked]]], form: Format, encoding: str) -> int:
-    """Print the edits. Returns how many there were."""
-    edits = ((name, edit) for name, stretches in files for s in stretches for edit in s.edits)
-    if form == Format.json:
-        return reports.print_json(reports.as_record(*found) for found in edits)
-    count = 0
-    if form == Format.text:
-        for found in edits:
-            print(reports.finding(*found))
-            count += 1
-        return count
-    for name, stretches in files:
-        whole = list(stretches)
-        count += sum(len(stretch.edits) for stretch in whole)
-        before, after = "".join(s.text for s in whole), "".join(s.corrected() for s in whole)
-        lines = map(reports.coloured, reports.diff(name, before, after))
-        sys.stdout.buffer.writelines(encoded(lines, "utf-8" if sys.stdout.isatty() else encoding))
-    return count
 
 
 def _print_nbest(corrector: Corrector, lines: Iterable[str], n: int, form: Format) -> None:
@@ -96,6 +36,8 @@ def _print_nbest(corrector: Corrector, lines: Iterable[str], n: int, form: Forma
 
 def _line_batches(path: Path, encoding: str) -> Iterator[list[str]]:
     """Lines without their ends, as soon as they arrive."""
+    from fstlm.markup.documents import read_document
+
     rest = ""
     for piece in read_document(path, encoding):
         *lines, rest = (rest + piece).removeprefix("\ufeff").split("\n")
@@ -103,11 +45,42 @@ def _line_batches(path: Path, encoding: str) -> Iterator[list[str]]:
     yield [rest] if rest else []
 
 
+def _corrector(
+    settings: Settings, model: Path | None, words: list[Path] | None, encoding: str
+) -> Corrector:
+    corrector = options.load_corrector(model or settings.model, words, encoding)
+    for path in settings.word_files:
+        corrector.add_file(path)
+    if settings.words:
+        corrector.add_words(word for word in settings.words if not word.startswith("="))
+        corrector.protect(word[1:] for word in settings.words if word.startswith("="))
+    return corrector
+
+
 @app.command()
 def correct(
     files: Annotated[
         list[Path] | None,
         Argument(metavar="[FILE...]", help="Files or folders; else standard input."),
+    ] = None,
+    kind: Annotated[
+        str | None,
+        Option(
+            "--as", metavar="KIND", help="Such as markdown, rst, csv or python, whatever the name."
+        ),
+    ] = None,
+    columns: Annotated[
+        list[str] | None,
+        Option("--column", metavar="NAME", help="A column of a table, or a key, that holds prose."),
+    ] = None,
+    include: Annotated[
+        list[str] | None, Option(metavar="PATTERN", help="Also read these files of a folder.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="PATTERN", help="Skip these, written as in .gitignore.")
+    ] = None,
+    config: Annotated[
+        Path | None, Option(help="Settings. By default the nearest fstlm.toml or pyproject.toml.")
     ] = None,
     lines: Annotated[bool, Option("--lines", help="Each line is a document of its own.")] = False,
     model: options.CorrectorFile = None,
@@ -118,8 +91,10 @@ def correct(
     check: Annotated[
         bool, Option("--check", help="Only report, and exit with 1 on any finding.")
     ] = False,
-    in_place: Annotated[bool, Option("--in-place", help="Rewrite the files, atomically.")] = False,
-    threshold: options.Threshold = 0.0,
+    in_place: Annotated[bool, Option("--in-place", help="Rewrite the files.")] = False,
+    threshold: Annotated[
+        float | None, Option(help="Make only the edits with at least this confidence.")
+    ] = None,
     nbest: Annotated[int | None, Option(help="Print the N best readings of each line.")] = None,
     second_pass: Annotated[
         Path | None, Option(help="A language model to settle the sentences that are in doubt.")
@@ -128,70 +103,64 @@ def correct(
     scheduler: options.Scheduler = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
-    """Correct the spelling of running text. Everything else stays byte for byte."""
-    paths = list(documents(files or [Path(STANDARD_INPUT)]))
-    piped = Path(STANDARD_INPUT) in paths
+    """Correct the spelling of prose. Everything else stays byte for byte."""
+    from fstlm.cli.runs import Run
+    from fstlm.markup.folders import Patterns, Selection
+    from fstlm.markup.settings import find_settings, read_settings
+
+    named = files or [Path(STANDARD_INPUT)]
+    piped = Path(STANDARD_INPUT) in named
     if in_place and (piped or check or nbest is not None or form != Format.text):
         raise FstlmError(
             "--in-place needs files, and goes with none of --check, --nbest and --format"
         )
-    if nbest is not None and (check or form == Format.diff):
-        raise FstlmError("--nbest prints text or JSON, and does not go with --check")
+    if nbest is not None and (check or form == Format.diff or kind or columns or threshold):
+        raise FstlmError(
+            "--nbest prints the readings of plain lines as text or JSON, and goes with none of "
+            "--check, --as, --column and --threshold"
+        )
     if scheduler is not None and (piped or nbest is not None):
         raise FstlmError("--scheduler needs files, and does not go with --nbest")
-    for path in paths:
-        if path != Path(STANDARD_INPUT) and not path.exists():
-            raise FstlmError(f"cannot read {path}: there is no such file")
-    corrector = options.load_corrector(model, words, encoding)
-    if second_pass is not None:
-        corrector.second_pass = fstlm.SecondPass(options.load_model(second_pass))
     # More threads read ahead, which would hold back the answer to a line that has arrived.
     workers = (cores() if not piped or sys.stdin.seekable() else 1) if threads is None else threads
     limits.check_count("the number of threads", workers, 1, limits.THREADS)
+    settings = read_settings(config) if config else find_settings(named)
+    threshold = settings.threshold if threshold is None else threshold
+    limits.check_range("the threshold", threshold, 0, 1)
+    selection = Selection(
+        named,
+        Patterns.of(settings.folder, settings.include) + Patterns.of(Path(), include or ()),
+        Patterns.of(settings.folder, settings.exclude) + Patterns.of(Path(), exclude or ()),
+        encoding,
+    )
+    has_folder = any(path.is_dir() for path in named)
+    if has_folder and not selection.files:
+        raise FstlmError(
+            f"found no prose to correct ({selection.summary()}); name the files, or use --include"
+        )
     lines = lines or (piped and sys.stdin.isatty())
-
-    sizes = list(map(text_size, paths))
-    measured = sum(sizes) < math.inf and scheduler is None and nbest is None
-    shown = measured and (in_place or not sys.stdout.isatty())
-    settings: dict[str, Any] = {"threshold": threshold, "lines": lines}
-
-    def read(path: Path) -> Iterator[str]:
-        for piece in read_document(path, encoding):
-            advance(len(piece))
-            yield piece
-
-    def each[T](stream: Callable[..., Iterator[T]]) -> Iterator[Iterable[T]]:
-        """The threads share out small files, and the stretches of a large one."""
-
-        def start(path: Path, size: float) -> Iterable[T]:
-            if size < _SMALL_FILE:
-                return list(stream(read(path), **settings))
-            return stream(read(path), threads=workers, **settings)
-
-        return ordered_map(lambda file: start(*file), zip(paths, sizes, strict=True), workers)
-
-    with (
-        options.cluster(scheduler) as client,
-        progress.task("Correcting", sum(sizes) if shown else None) as advance,
-    ):
-        if client is not None:
-            done = corrector.check_files(paths, client=client, encoding=encoding, **settings)
-            checks: Iterable[Iterable[Checked]] = ([whole] for whole in done)
-            texts: Iterable[Iterable[str]] = ([whole.corrected()] for whole in done)
-        else:
-            checks, texts = each(corrector.check_stream), each(corrector.correct_stream)
-        if nbest is not None:
-            every = chain.from_iterable(b for path in paths for b in _line_batches(path, encoding))
-            _print_nbest(corrector, every, nbest, form)
-        elif in_place:
-            for path, stretches in zip(paths, checks, strict=True):
-                _rewrite(path, stretches, encoding)
-        elif check or form != Format.text:
-            if _report(zip(map(str, paths), checks, strict=True), form, encoding) and check:
-                raise Exit(1)
-        else:
-            for pieces in texts:
-                _write_out(pieces, encoding)
+    run = Run(selection.files, kind, columns or (), encoding, threshold, lines, workers, in_place)
+    if not run.kinds and run.failed:
+        raise Exit(2)
+    corrector = _corrector(settings, model, words, encoding)
+    if second_pass is not None:
+        corrector.second_pass = fstlm.SecondPass(options.load_model(second_pass))
+    found = 0
+    if nbest is not None:
+        batches = (batch for path in run.kinds for batch in _line_batches(path, encoding))
+        _print_nbest(corrector, chain.from_iterable(batches), nbest, form)
+    else:
+        with options.cluster(scheduler) as client:
+            if in_place:
+                run.rewrite(corrector, client)
+            elif check or form != Format.text:
+                found = run.report(corrector, client, form)
+            else:
+                run.print_text(corrector, client)
+    if has_folder or selection.skipped_files:
+        terminal.note(selection.summary())
+    if run.failed or (check and found):
+        raise Exit(2 if run.failed else 1)
 
 
 @app.command()

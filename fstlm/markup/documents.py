@@ -6,15 +6,35 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fstlm.errors import FstlmError
-from fstlm.files import StrPath, check_decoded, is_compressed, open_binary, text_codec, undecodable
+from fstlm.files import (
+    STANDARD_INPUT,
+    StrPath,
+    check_decoded,
+    is_compressed,
+    open_binary,
+    text_codec,
+    undecodable,
+)
 
-PROSE_SUFFIXES = (".md", ".markdown", ".txt", ".html", ".htm")
 _CHUNK = 3 << 16
+
+
+def exact_encoding(path: StrPath, encoding: str) -> str:
+    """The codec that reads a file's byte-order mark as a character, and so writes it back."""
+    codec, piped = text_codec(encoding), str(path) == STANDARD_INPUT
+    if codec in ("utf-16", "utf-32") and (piped or Path(path).is_file()):
+        with open_binary(path, by_name=True) as stream:
+            head = stream.peek(4) if piped else stream.read(4)  # type: ignore[attr-defined]
+        for exact in (f"{codec}-le", f"{codec}-be"):
+            if head.startswith("\ufeff".encode(exact)):
+                return exact
+    return codec.removesuffix("-sig")
 
 
 def read_document(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:
     """Yield a file, or `-` for standard input, in pieces as they arrive."""
-    decoder, line = codecs.getincrementaldecoder(text_codec(encoding))("surrogateescape"), 1
+    codec = exact_encoding(path, encoding)
+    decoder, line = codecs.getincrementaldecoder(codec)("surrogateescape"), 1
     with open_binary(path, by_name=True) as stream:
         while True:
             data = stream.read1(_CHUNK)  # type: ignore[attr-defined]
@@ -42,23 +62,3 @@ def encoded(pieces: Iterable[str], encoding: str) -> Iterator[bytes]:
             f"a correction needs {error.object[error.start]!r}, which {encoding} cannot hold; "
             "convert the text to UTF-8"
         ) from error
-
-
-def documents(paths: Iterable[Path]) -> Iterator[Path]:
-    """The paths, with each folder replaced by the prose files in it. Hidden ones are left out."""
-    for path in paths:
-        if not path.is_dir():
-            yield path
-            continue
-        found = [
-            inner
-            for inner in sorted(path.rglob("*"))
-            if inner.suffix.lower() in PROSE_SUFFIXES
-            and inner.is_file()
-            and not any(
-                p.startswith(".") or p == "node_modules" for p in inner.relative_to(path).parts
-            )
-        ]
-        if not found:
-            raise FstlmError(f"{path} has no {', '.join(PROSE_SUFFIXES)} file; name the files")
-        yield from found

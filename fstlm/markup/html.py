@@ -91,6 +91,7 @@ class Elements(HTMLParser):
         elif tag not in elements.INLINE:
             source = self._extract.source
             self._separate(tag, bool(_TEXT_FOLLOWS.match(source, source.find(">", self._at) + 1)))
+        self._after_text = False
 
     def _separate(self, tag: str, beside_text: bool) -> None:
         """An unknown element is taken as inline if there is text just outside it."""

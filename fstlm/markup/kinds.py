@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from fstlm.errors import FstlmError
-from fstlm.files import StrPath, is_compressed
+from fstlm.files import STANDARD_INPUT, StrPath, is_compressed, open_binary
 from fstlm.markup import plain
 from fstlm.markup.extract import masked
 from fstlm.markup.passages import Passage, cut
@@ -41,35 +41,39 @@ _SUFFIXES = {
         "python": "py pyi pyw",
         "javascript": "js mjs cjs",
         "typescript": "ts mts cts",
-        CONFIG: "conf in lock env list plist pem key crt map",
+        CONFIG: "conf lock env plist pem crt",
     }.items()
     for suffix in suffixes.split()
 }
 _LISTS = re.compile(
-    r"(?:^|/)(?:[^/]*(?:requirements|constraints)(?:[-_.][^/]*)?|robots|runtime|packages)\.txt$"
-    r"|(?:^|/)(?:requirements|[^/]*\.(?:egg|dist)-info)/(?:[^/]*/)?[^/]*\.txt$"
-    r"|(?:^|/)(?:\.[^/.]*|codeowners|procfile|go\.mod|go\.sum)$"
+    r"(?:^|/)(?:[^/]*(?:requirements|constraints)(?:[-_.][^/]*)?|robots|runtime)\.(?:txt|in)$"
+    r"|(?:^|/)(?:requirements|[^/]*\.(?:egg|dist)-info)/(?:extras/)?[^/]*\.txt$"
+    r"|(?:^|/)(?:\.[^/.]*|\.env\.[^/]*|codeowners|procfile|pkg-info|manifest\.in|go\.(?:mod|sum))$"
 )
 _SHEBANG = re.compile(rb"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)")
 _UNSEEN = re.compile("\\A\ufeff|\r(?=\n)")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def kind_by_name(path: Path) -> str | None:
+    """The kind that a common name or suffix stands for."""
+    if path.name == "CMakeLists.txt":
+        return "cmake"
+    if _LISTS.search(path.absolute().as_posix().lower()):
+        return CONFIG
+    return _SUFFIXES.get(path.suffix[1:].lower())
 
 
 def kind_of(path: StrPath) -> str:
     """The kind that a file's name, or else its `#!` line, stands for. By default, `text`."""
     path = Path(path)
     named = path.with_suffix("") if is_compressed(path) else path
-    if named.name == "CMakeLists.txt":
-        return "cmake"
-    if _LISTS.search(named.as_posix().lower()):
-        return CONFIG
-    if kind := _SUFFIXES.get(named.suffix[1:].lower()):
+    if kind := "text" if str(path) == STANDARD_INPUT else kind_by_name(named):
         return kind
-    if str(path) == "-":
-        return "text"
     from fstlm.markup.source import language_named, language_of
 
     if not named.suffix and path.is_file():
-        with path.open("rb") as file:
+        with open_binary(path, by_name=True) as file:
             if script := _SHEBANG.match(file.read(200)):
                 return language_named(script[1].decode().replace("node", "js")) or CONFIG
     return language_of(named.name) or "text"
@@ -93,6 +97,8 @@ def checked_kind(kind: str | None, columns: Sequence[str] = ()) -> str:
             f"{name} is data, and only some of it is prose; name each column to correct "
             "with --column NAME, or columns=[NAME] in Python"
         )
+    if kind is None and columns:
+        raise FstlmError("only a table has columns; say which kind it is, such as kind='csv'")
     return name
 
 
@@ -143,6 +149,10 @@ def _parsed(chunks: Iterable[str], kind: str, lines: bool) -> Iterator[list[Pass
     if kind not in _READERS:
         reader = partial(reader, language=kind)
     source = "".join(chunks)
+    if not source.isascii() and _SURROGATE.search(source):
+        raise FstlmError(
+            "the text holds bytes that were never decoded; read it in its own encoding"
+        )
     # No reader has to know of byte-order marks or CRLF.
     unseen = _UNSEEN.finditer(source) if "\r" in source or source[:1] == "\ufeff" else ()
     yield list(cut(source, reader(masked(source, [(*m.span(), "") for m in unseen])), lines))

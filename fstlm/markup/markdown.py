@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
-from urllib.parse import unquote
 
+import numpy as np
 import pyromark
 from pyromark import Options
 
 from fstlm.markup import elements, templates
 from fstlm.markup.extract import OPAQUE, PARAGRAPH, Extract
 from fstlm.markup.html import Elements
-from fstlm.markup.offsets import encoded
+from fstlm.markup.links import keep_links
 from fstlm.markup.silencing import Silencer
 
 _PARSER = pyromark.Markdown(
@@ -31,7 +31,6 @@ _FRONT_MATTER = re.compile(
 )
 _TAG = re.compile(r"<(/?)([\w:-]*)")
 _SPECIAL = re.compile(r"[\\`*_\[\]<>&|$~#]")
-_FRAGMENT = re.compile(r"#([\w%-]+)")
 _BRACKETS = re.compile(r"\[([^\[\]]{1,500})\]")
 _DEFINITION = re.compile(r"\[([^\[\]]{1,500})\]:")
 # What other dialects read, and this parser takes for text. Each starts with a literal, for speed.
@@ -57,7 +56,7 @@ class _Reader:
         """The end of the code block, address or inline code element that is open."""
 
     def read(self, text: str) -> None:
-        extract, offsets = self.extract, encoded(text)[1]
+        extract, offsets = self.extract, _characters_before(text)
         for event, extent in _PARSER.events_with_range(text):
             start, end = offsets[extent["start"]], offsets[extent["end"]]
             if isinstance(event, str):
@@ -122,6 +121,14 @@ class _Reader:
             self.extract.insert(start, " ")
 
 
+def _characters_before(text: str) -> Sequence[int]:
+    """For each offset in the text's UTF-8, which is what the parser counts."""
+    if text.isascii():
+        return range(len(text) + 1)
+    starts_character = np.frombuffer(text.encode(), np.uint8) & 0xC0 != 0x80
+    return np.concatenate([[0], np.cumsum(starts_character)]).data
+
+
 def _without_margins(source: str, lines: Sequence[tuple[int, int]]) -> str:
     """Some lines of a quotation or a list, with spaces for the marks between them."""
     pieces, done = [], lines[0][0]
@@ -131,28 +138,9 @@ def _without_margins(source: str, lines: Sequence[tuple[int, int]]) -> str:
     return "".join(pieces)
 
 
-def _anchor(heading: str) -> str:
-    """What the anchors that different sites give a heading have in common."""
-    shown = re.sub(r"\]\([^()]*\)|\]\[[^\[\]]*\]|<[^<>`]*>(?![^`]*`)|&\w+;", "", heading)
-    return "".join(filter(str.isalnum, shown.lower()))
-
-
-def _keep_links(extract: Extract, headings: list[tuple[int, int]]) -> None:
-    """Let no edit take a link away from its heading, or make brackets into a link."""
+def _keep_brackets(extract: Extract) -> None:
+    """Let no edit turn words in brackets into the label of a definition, and so into a link."""
     source = extract.source
-    if fragments := set(map(unquote, _FRAGMENT.findall(source))):
-        # Headings with the same text are told apart by a number.
-        linked = {
-            _anchor(f) for found in fragments for f in (found, re.sub(r"[-_]\d+$", "", found))
-        }
-        anchors = {_anchor(source[start:end]) for start, end in headings}
-
-        def keeps_anchors(before: str, after: str) -> bool:
-            old, new = _anchor(before), _anchor(after)
-            return old not in linked and not (new in linked and new in anchors)
-
-        for start, end in headings:
-            extract.guard(start, end, keeps_anchors)
     if labels := set(map(_label, _DEFINITION.findall(source))):
         for match in _BRACKETS.finditer(source):
             if source[match.end() : match.end() + 1] not in ("(", "["):
@@ -173,7 +161,8 @@ def read(source: Extract) -> Extract:
     if front := _FRONT_MATTER.match(text):
         text = "\n" * front.end() + text[front.end() :]
     reader.read(text)
-    _keep_links(extract, reader.headings)
+    keep_links(extract, reader.headings)
+    _keep_brackets(extract)
     for sign, pattern in _DIALECTS.items():
         for match in re.finditer(pattern, text) if sign in text else ():
             extract.guard(*match.span())

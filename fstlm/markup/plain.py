@@ -90,7 +90,7 @@ def _cut(opening: str, text: str) -> tuple[int, str]:
     """
     found = find_break(text, 0)
     place = found or PASSAGE_CHARS
-    for match in _MARKUP.finditer(opening + text) if _has_sign(opening + text) else ():
+    for match in _MARKUP.finditer(opening + text) if has_sign(opening + text) else ():
         start, end = match.start() - len(opening), match.end() - len(opening)
         if start < place < end:
             reopened = match["fence"] or match["element"] or match["comment"] or ""
@@ -108,7 +108,7 @@ class Splitter:
         self._silencer = silencing.Silencer()
 
     def _passage(self, source: str) -> Passage:
-        if not (self._opening or self._silencer.active or _has_sign(source)):
+        if not (self._opening or self._silencer.active or has_sign(source)):
             return Passage(source, source)
         extract = read(self._opening + source, self._silencer)
         return Passage(source, extract.text, extract, 0, len(self._opening))
@@ -132,8 +132,9 @@ class Splitter:
         return passages
 
 
-def _has_sign(text: str) -> bool:
-    """One search is quicker for a line, and a search for each sign for a page."""
+def has_sign(text: str) -> bool:
+    """Whether a text may hold markup."""
+    # One search is quicker for a line, and a search for each sign for a page.
     return bool(_SIGN.search(text)) if len(text) < 200 else any(sign in text for sign in _SIGNS)
 
 

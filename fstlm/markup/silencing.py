@@ -50,8 +50,9 @@ class Silencer:
             extract.guard(since, len(source))
 
     def _guard_lines(self, extract: Extract, start: int, count: int) -> None:
+        """Blank lines do not count."""
         end = start
         while count and (found := extract.source.find("\n", end)) >= 0:
-            end, count = found + 1, count - 1
+            end, count = found + 1, count - bool(extract.source[end:found].strip())
         extract.guard(start, len(extract.source) if count else end)
         self._lines_left = count

@@ -42,16 +42,57 @@ def test_check_and_json_report_a_folder(cli, tmp_path):
     assert edit["confidence"] > 0.9 and set(edit["costs"]) == {"channel", "language"}
 
 
-@pytest.mark.skipif(not shutil.which("patch"), reason="patch is not installed")
-def test_the_diff_applies(cli, tmp_path):
-    text = "Teh end.\n" + "It is fine.\n" * 9 + "It took a lot of effert."
-    (tmp_path / "a.txt").write_text(text)
-    diff = cli("correct", "--format", "diff", "a.txt").stdout
-    subprocess.run(["patch", "-s", "a.txt"], input=diff, text=True, cwd=tmp_path, check=True)
-    assert (tmp_path / "a.txt").read_text() == text.replace("Teh", "The").replace(
-        "effert", "effort"
-    )
+@pytest.mark.skipif(not (shutil.which("patch") and shutil.which("git")), reason="needs both")
+def test_git_and_patch_take_the_diff_whatever_the_names(cli, tmp_path):
+    text = "Teh end.\r\n" + "It is fine.\n" * 9 + "It took a lot of effert."
+    paths = [tmp_path / name for name in ("a.txt", "my café notes.txt", 'a"b\t.txt')]
+    for path in paths:
+        path.write_bytes(text.encode())
+    diff = cli("correct", "--format", "diff", paths[0], *(p.name for p in paths[1:])).stdout
     assert "\x1b" not in diff
+    for command in (["git", "apply", "--whitespace=nowarn"], ["patch", "-s", "-p1", "--binary"]):
+        subprocess.run(command, input=diff.encode(), cwd=tmp_path, check=True)
+        for path in paths:
+            assert path.read_bytes().decode() == text.replace("Teh", "The").replace("ert", "ort")
+            path.write_bytes(text.encode())
+
+
+def test_in_place_mends_only_the_prose_of_each_kind_and_goes_on_past_a_refusal(cli, tmp_path):
+    files = {
+        "a.csv": "id,adress,note\n1,teh street,recieve it\n",
+        "a.json": '{"recieve": "teh end"}',
+        "a.py": "import sys  # {teh} end\n",
+        "docs/requirements.txt": "scipy\n",
+        "docs/guide.rst": "We {recieve} it.\n\n.. seealso::\n\n"
+        "Run this::\n\n  grep teh fiel | wc\n",
+        "docs/a.tex": "We \\emph{{recieve}} it, see \\ref{teh }. $u dv = uv - v du$",
+        "docs/a.md": "See [{teh} guide](x.md) and _{recieve}_ it. un*believ*able, **G**raphics, "
+        '[w]hether, [recieve]. He would "recieve" [sic] the goods.\n\n[recieve]: x.md\n',
+        "docs/a.html": '<a title="a > teh b">{recieve}</a> {teh}&nbsp;end',
+    }
+    (tmp_path / "docs").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text.replace("{teh}", "teh").replace("{recieve}", "recieve"))
+    done = cli("correct", "--in-place", "a.csv", "a.json", "a.py", "docs", ok=False)
+    assert done.returncode == 2 and done.stderr.count("--column") == 2
+    assert "skipped 1 file" in done.stderr
+    for name, text in files.items():
+        mended = text.replace("{teh}", "the").replace("{recieve}", "receive")
+        assert (tmp_path / name).read_text() == mended
+
+
+def test_as_and_column_read_a_table_from_a_pipe(cli):
+    done = cli("correct", "--as", "csv", "--column", "b", stdin="a,b\nteh end,teh end\n")
+    assert done.stdout == "a,b\nteh end,the end\n"
+    assert "--as csv" in cli("correct", "--column", "b", stdin="a,b\n", ok=False).stderr
+
+
+def test_a_repository_s_settings_are_obeyed(cli, tmp_path):
+    settings = 'words = ["=effert"]\ninclude = ["*.py"]\nexclude = ["old.md"]'
+    (tmp_path / "fstlm.toml").write_text(settings)
+    (tmp_path / "a.py").write_text("# It took a lot of effert in teh end.\n")
+    (tmp_path / "old.md").write_text("Teh end.\n")
+    assert cli("correct", "--check", ".", ok=False).stdout == "a.py:1:30: teh -> the\n"
 
 
 def test_in_place_rewrites_only_what_changes_and_refuses_binary_files(cli, tmp_path):
@@ -118,6 +159,7 @@ def test_help_loads_no_heavy_library():
 def test_training_scoring_and_correcting_need_no_pynini():
     loaded = loaded_by("import fstlm; fstlm.train(['a b']).score('a'); fstlm.correct('teh')")
     assert "numba" in loaded and not loaded & {"pynini", "torch"}
+    assert not loaded & {"pyromark", "docutils", "pylatexenc", "pathspec", "html.parser"}
 
 
 def test_without_pynini_the_error_names_conda_forge(monkeypatch):
