@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from itertools import batched, chain, pairwise
+from itertools import batched, chain, filterfalse, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex
 
 import numpy as np
@@ -24,9 +24,9 @@ from fstlm.lm.formats import check_native
 from fstlm.parallel import on_cluster, ordered_map
 from fstlm.store import Part
 from fstlm.text.batches import items_of, strings
-from fstlm.text.corpus import Text, encode, files_of, join_lines, text_blocks
+from fstlm.text.corpus import Text, encode, files_of, join_lines, text_blocks, tokenize
 from fstlm.text.tokenizers import Tokenizer
-from fstlm.text.vocabulary import BOS, EOS, SPECIALS, UNK, Vocabulary
+from fstlm.text.vocabulary import BOS, EOS, SPECIALS, UNK, Vocabulary, frame
 
 if TYPE_CHECKING:
     import pynini
@@ -135,7 +135,11 @@ class LanguageModel(ABC):
         return np.concatenate([np.empty(0), *ordered_map(self._score_sentences, batches)])
 
     def _score_sentences(self, sentences: list[str]) -> Array:
-        tokens = encode(join_lines(sentences), self.tokenizer, self.vocabulary, keep_blank=True)
+        # A few accents in a batch must not send all of it through Unicode's normalisation.
+        accented = "\n".join(filterfalse(str.isascii, sentences))
+        compose = self._spelled(accented) != accented
+        text = tokenize(join_lines(sentences), self.tokenizer, compose=compose)
+        tokens = frame(self.vocabulary.look_up(text), keep_blank=True)
         return np.add.reduceat(self.score_tokens(tokens), np.flatnonzero(tokens == BOS), dtype="f8")
 
     def word_scores(self, sentence: str) -> list[WordScore]:

@@ -29,7 +29,7 @@ class Tokenizer:
     word_mark = ""
     """If tokens are pieces of words, what the first piece of each starts with."""
 
-    @property
+    @cached_property
     def is_plain(self) -> bool:
         """Whether `spaced` has nothing to do."""
         return type(self) is Tokenizer
@@ -59,10 +59,7 @@ class AssumedTokenizer(Tokenizer):
 
     def __init__(self, suspected: str = "", characters: str = "") -> None:
         self.suspected, self.characters = suspected, characters
-
-    @property
-    def is_plain(self) -> bool:
-        return not self.suspected
+        self.is_plain = not suspected
 
     def _misfit(self, sample: str) -> str | None:
         """One of the tokens that should have been split, if there are too many for chance."""

@@ -150,3 +150,22 @@ def test_quantising(tmp_path, bits, error):
 def test_other_widths_are_refused(trigram):
     with pytest.raises(FstlmError, match="8 or 16"):
         trigram.quantize(4)
+
+
+@pytest.mark.parametrize("spread", ["zipf", "even", "clumped"])
+def test_fences_change_no_score(spread):
+    """Contexts with thousands of children, whose words lie as expected or not."""
+    random = np.random.default_rng(0)
+    numbers = {
+        "zipf": random.zipf(1.2, 9000) % 5000,
+        "even": random.integers(0, 5000, 9000),
+        "clumped": random.integers(4000, 4300, 9000),
+    }[spread]
+    lines = [f"of the w{number}" for number in numbers] + [f"w{n} w{n}" for n in range(5000)]
+    lm = fstlm.train(lines, 3, "witten-bell")
+    for context in ("the", "of the"):
+        everyone = np.arange(len(lm.vocabulary), dtype=np.int32)[3:]
+        history = np.tile(lm.history(f"<s> w1 {context}"), (len(everyone), 1))
+        tokens = np.column_stack([history, everyone])
+        found = lm.score_tokens(tokens.ravel()).reshape(tokens.shape)[:, -1]
+        assert 10**found == pytest.approx(lm.distribution(context)[3:], rel=1e-4)

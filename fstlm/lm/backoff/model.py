@@ -19,6 +19,7 @@ from fstlm.lm.formats.acceptor import acceptor, expanded
 from fstlm.lm.formats.arpa_writer import write_arpa
 from fstlm.lm.formats.fst_writer import own_labels, own_symbols, write_fst
 from fstlm.lm.model import LanguageModel
+from fstlm.lm.trie.fences import fenced
 from fstlm.lm.trie.table import (
     Columns,
     Table,
@@ -91,8 +92,12 @@ class BackoffModel(LanguageModel):
         return pack(self.columns)
 
     @cached_property
+    def _fenced(self) -> Table:
+        return fenced(self.table)
+
+    @cached_property
     def _source(self) -> BackoffSource:
-        return backoff_source(self.table)
+        return backoff_source(self._fenced)
 
     def source(self) -> BackoffSource:
         return self._source
@@ -106,13 +111,15 @@ class BackoffModel(LanguageModel):
     @cached_property
     def _score_line(self) -> Callable[[bytes], float]:
         words = self.vocabulary
-        return bound(score_sentence, self.table, words.slots, words.spellings, b"")
+        return bound(score_sentence, self._fenced, words.slots, words.spellings, b"")
 
     def score(self, sentence: str) -> float:
-        text = self._spelled(sentence).encode("utf-8", "replace")
-        if len(text) > SHORT_SENTENCE or not self.tokenizer.is_plain:
-            return super().score(sentence)
-        return self._score_line(text)
+        if isinstance(sentence, str) and self.tokenizer.is_plain:
+            plain = sentence.isascii()
+            text = sentence.encode() if plain else self._spelled(sentence).encode(errors="replace")
+            if len(text) <= SHORT_SENTENCE:
+                return self._score_line(text)
+        return super().score(sentence)
 
     def score_tokens(self, tokens: Array) -> Array:
         return self.score_tokens_with_orders(tokens)[0]
@@ -120,7 +127,7 @@ class BackoffModel(LanguageModel):
     def score_tokens_with_orders(self, tokens: Array) -> tuple[Array, Array]:
         """`score_tokens`, and the order of the n-gram that gave each score."""
         logp, orders = np.empty(len(tokens), np.float32), np.empty(len(tokens), np.int8)
-        score_stream(self.table, frozen(tokens), logp, orders)
+        score_stream(self._fenced, frozen(tokens), logp, orders)
         return logp, orders
 
     def next_probabilities(self, history: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fstlm.fst.source import implements_step
 from fstlm.jit import Array, frozen, inline, kernel
+from fstlm.lm.trie.fences import fence_count, run_bounds, run_of
 from fstlm.lm.trie.table import Table, backoff_at, first_child, logp_at, unpack, word_at
 from fstlm.store import expect
 from fstlm.text.vocabulary import BOS, EOS
@@ -28,8 +29,11 @@ def child(table: Table, node: int, word: int) -> int:
     """The node that continues `node` with `word`, or -1."""
     if node == 0:
         return word + 1
-    low = first_child(table, node)
-    size = min(first_child(table, node + 1) - low, word + 1)
+    low, high = first_child(table, node), first_child(table, node + 1)
+    count = fence_count(table, low, high)
+    if count:
+        low, high = run_bounds(table, low, high, count, run_of(table, count, word))
+    size = high - low
     while size > 1:
         half = size >> 1
         low += half & ~((word - word_at(table, low + half)) >> 63)

@@ -47,6 +47,8 @@ class Table(NamedTuple):
     """The first node of each order from 0, then the number of nodes."""
     word_bytes: int
     value_bytes: int
+    fences: Array = frozen(np.zeros(1, np.int32))
+    """See `fstlm.lm.trie.fences`. A single item stands for none."""
 
 
 @inline
@@ -192,6 +194,7 @@ def unpack(table: Table, order: int) -> Columns:
 
 def table_to_part(table: Table) -> Part:
     fields = table._asdict()
+    del fields["fences"]
     settings = {name: fields.pop(name) for name in ("word_bytes", "value_bytes")}
     return Part("table", settings, fields)
 
