@@ -16,6 +16,9 @@ TOKEN_BYTES = 10_000
 LINE_CHARS = 2**28
 """Longest line of a corpus, table or model file. Text to correct has no such limit."""
 
+PARSED_CHARS = 2**25
+"""Longest page or source file that is parsed for its prose. Plain text and tables stream."""
+
 WORD_CHARS = 64
 """Longest word that is corrected or suggested. Longer ones are left as they are."""
 

@@ -84,8 +84,12 @@ def escape(text: str) -> str | None:
     return text if _HARMLESS.fullmatch(text) and "--" not in text else None
 
 
+def _after_spaces(source: str, start: int, end: int) -> int:
+    return _SPACES.match(source, start, end).end()  # type: ignore[union-attr]
+
+
 def _line(source: str, start: int, end: int) -> Line:
-    first = _SPACES.match(source, start, end).end()  # type: ignore[union-attr]
+    first = _after_spaces(source, start, end)
     return Line(first, first + len(source[first:end].rstrip()), first - start)
 
 
@@ -106,7 +110,9 @@ def blocks(source: str, comments: Iterable[tuple[int, int]]) -> Iterator[list[Li
     """The lines of each block comment, and of each run of line comments."""
     run: list[Line] = []
     for start, end in comments:
-        while start < end and (opening := _OPENING.match(source, _line(source, start, end).start)):
+        while start < end and (
+            opening := _OPENING.match(source, _after_spaces(source, start, end))
+        ):
             if opening["block"]:
                 closing = _CLOSINGS.get(opening[0][:2], "#>")
                 stop = found if (found := source.find(closing, opening.end(), end)) >= 0 else end

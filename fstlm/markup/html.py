@@ -11,6 +11,10 @@ from fstlm.markup.silencing import Silencer
 _ENTITY = re.compile(r"&(?:#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,8}|[A-Za-z][A-Za-z0-9]{0,31});?")
 _VOID = frozenset(("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta"))
 _CODE_CLASSES = frozenset(("highlight", "math", "notranslate", "sourceCode", "mermaid", "code"))
+_MAY_MARK_CODE = re.compile("|".join(["translate", "spellcheck", *_CODE_CLASSES]))
+_SIMPLE_TAG = re.compile(r"""<([a-z][a-z0-9]*)((?: [a-z-]+=(?:"[^"]*"|'[^']*'))*)>""")
+_TAG_START = re.compile(r"</?[A-Za-z]")
+_RAW_TEXT = elements.CODE_BLOCKS | {"title"}
 _TEXT_FOLLOWS = re.compile(r"[ \t]*[^\s<]")
 
 
@@ -28,6 +32,10 @@ class Elements(HTMLParser):
         self._code, self._depth = "", 0
         self._end = self._at = 0
         self._in_text = self._in_comment = self._after_text = False
+
+    @property
+    def in_code(self) -> bool:
+        return self._depth > 0
 
     def read(self, start: int, markup: str) -> None:
         """Parse `markup`, which stands for the extract's source from `start` on."""
@@ -47,6 +55,14 @@ class Elements(HTMLParser):
             self._in_text = self._in_comment = False
         return j
 
+    def parse_starttag(self, i: int) -> int:
+        """Most of the time would go on attributes, so they are parsed only if they may matter."""
+        tag = _SIMPLE_TAG.match(self.rawdata, i)
+        if tag is None or tag[1] in _RAW_TEXT or (tag[2] and _MAY_MARK_CODE.search(tag[2])):
+            return super().parse_starttag(i)
+        self.handle_starttag(tag[1], [])
+        return tag.end()
+
     def _add_text(self, start: int, end: int) -> None:
         extract = self._extract
         self._after_text = not extract.source[start:end].isspace()
@@ -65,7 +81,8 @@ class Elements(HTMLParser):
         extract.keep(start, end)
 
     def handle_data(self, data: str) -> None:
-        self._in_text = not self._depth
+        # The parser hands over a malformed tag as if it were text.
+        self._in_text = not self._depth and not _TAG_START.match(self._extract.source, self._at)
 
     def handle_comment(self, data: str) -> None:
         self._in_comment = True

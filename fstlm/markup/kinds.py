@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from fstlm import limits
 from fstlm.errors import FstlmError
 from fstlm.files import STANDARD_INPUT, StrPath, is_compressed, open_binary
 from fstlm.markup import plain
@@ -148,7 +149,15 @@ def _parsed(chunks: Iterable[str], kind: str, lines: bool) -> Iterator[list[Pass
     reader = importlib.import_module(f"fstlm.markup.{_READERS.get(kind, 'source')}").read
     if kind not in _READERS:
         reader = partial(reader, language=kind)
-    source = "".join(chunks)
+    pieces, size = [], 0
+    for piece in chunks:
+        pieces.append(piece)
+        if (size := size + len(piece)) > limits.PARSED_CHARS:
+            raise FstlmError(
+                f"{kind} of over {limits.PARSED_CHARS:,} characters is too long to parse; "
+                "split it, or read it as plain text with --as text"
+            )
+    source = "".join(pieces)
     if not source.isascii() and _SURROGATE.search(source):
         raise FstlmError(
             "the text holds bytes that were never decoded; read it in its own encoding"

@@ -23,7 +23,7 @@ _PARSER = pyromark.Markdown(
     | Options.ENABLE_MATH
     | Options.ENABLE_GFM
 )
-_EMPHASES = frozenset(("Emphasis", "Strong", "Strikethrough"))
+_EMPHASES = ("Emphasis", "Strong", "Strikethrough")
 _FRONT_MATTER = re.compile(
     r"---[ \t]*\n(?=\s*(?:#|[^\n]*:(?:\s|$))).*?^(?:---|\.\.\.)[ \t]*$"
     r"|\+\+\+[ \t]*\n.*?^\+\+\+[ \t]*$",
@@ -56,61 +56,63 @@ class _Reader:
         """The end of the code block, address or inline code element that is open."""
 
     def read(self, text: str) -> None:
-        extract, offsets = self.extract, _characters_before(text)
-        for event, extent in _PARSER.events_with_range(text):
-            start, end = offsets[extent["start"]], offsets[extent["end"]]
-            if isinstance(event, str):
-                extract.insert(start, PARAGRAPH if event == "Rule" else "\n")
-                continue
-            ((name, value),) = event.items()
-            if name == "Text":
+        """There is an event for every few words, so the common ones are handled without a call."""
+        add, offsets = self.extract.spans.append, _characters_before(text)
+        events: Any = _PARSER.events_with_range(text)
+        for event, extent in events:
+            start = offsets[extent["start"]]
+            if type(event) is str:
+                add((start, start, PARAGRAPH if event == "Rule" else "\n"))
+            elif "Text" in event:
                 if self._hidden_until is None:
-                    extract.decode(start, end, value)  # type: ignore[arg-type]
-            elif name == "Start":
-                self._start(value, start, end)
-            elif name == "End":
-                self._end(value, start, end)
-            elif name == "Html":
-                self._block.append((start, end))
-            elif name == "InlineHtml":
-                self._inline_html(start, end)
-            elif name in ("Code", "InlineMath", "DisplayMath"):
-                extract.insert(start, OPAQUE)
+                    add((start, offsets[extent["end"]], event["Text"]))
+            elif "Start" in event:
+                if type(tag := event["Start"]) is dict:
+                    self._start(tag, start, offsets[extent["end"]])
+            elif "End" in event:
+                if (tag := event["End"]) not in _EMPHASES:
+                    self._end(tag, start, offsets[extent["end"]])
+            elif "Html" in event:
+                self._block.append((start, offsets[extent["end"]]))
+            elif "InlineHtml" in event:
+                self._inline_html(start, offsets[extent["end"]])
             else:
-                extract.insert(start, " ")
+                is_mark = "FootnoteReference" in event or "TaskListMarker" in event
+                add((start, start, " " if is_mark else OPAQUE))
 
-    def _start(self, tag: Any, start: int, end: int) -> None:
-        name = tag if isinstance(tag, str) else next(iter(tag))
-        if name == "CodeBlock":
-            self._hidden_until = name
-        elif name in ("Link", "Image"):
-            if (form := tag[name]["link_type"]) in ("Autolink", "Email"):
-                self.extract.insert(start, OPAQUE)
-                self._hidden_until = self._hidden_until or name
-            elif form in ("Shortcut", "Collapsed"):
-                self.extract.guard(start, end)  # Its text is also its label.
-        if name in ("List", "CodeBlock", "Heading", "BlockQuote", "Table", "HtmlBlock"):
+    def _start(self, tag: dict[str, Any], start: int, end: int) -> None:
+        link = tag.get("Link") or tag.get("Image")
+        if link is None:
             self.extract.insert(start, PARAGRAPH)  # An item's text may be in no paragraph.
+            if "CodeBlock" in tag:
+                self._hidden_until = "CodeBlock"
+        elif link["link_type"] in ("Autolink", "Email"):
+            self.extract.insert(start, OPAQUE)
+            self._hidden_until = self._hidden_until or "Link"
+        elif link["link_type"] in ("Shortcut", "Collapsed"):
+            self.extract.guard(start, end)  # Its text is also its label.
 
-    def _end(self, tag: Any, start: int, end: int) -> None:
-        name = tag if isinstance(tag, str) else next(iter(tag))
-        if name in _EMPHASES or name in ("Link", "Image"):
-            if self._hidden_until == name:
+    def _end(self, tag: str | dict[str, Any], start: int, end: int) -> None:
+        if tag in ("Link", "Image"):
+            if self._hidden_until == tag:
                 self._hidden_until = None
             return
-        self._hidden_until = None
-        if name == "Heading":
-            self.headings.append((start, end))
-        elif name == "HtmlBlock":
+        if tag == "HtmlBlock":
+            self.extract.insert(start, PARAGRAPH)
             self.html.read(self._block[0][0], _without_margins(self.extract.source, self._block))
             self._block = []
+        elif type(tag) is dict and "Heading" in tag:
+            self.headings.append((start, end))
         self.extract.insert(end, PARAGRAPH)
+        self._hidden_until = "CodeBlock" if self.html.in_code else None
 
     def _inline_html(self, start: int, end: int) -> None:
         closing, name = _TAG.match(self.extract.source, start).groups()  # type: ignore[union-attr]
         name = name.lower()
         if not name:
             self.html.comments.append((start, end))
+        elif self.html.in_code:  # A blank line ends a block of HTML, but not its <pre>.
+            self.html.read(start, self.extract.source[start:end])
         elif self._hidden_until is not None:
             if closing and self._hidden_until == name:
                 self._hidden_until = None

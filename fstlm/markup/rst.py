@@ -16,6 +16,8 @@ from fstlm.markup.links import keep_links
 from fstlm.markup.silencing import Silencer
 
 _INLINE_MARKUP = re.compile(r"[*`|_\\]")
+_MOST_SIGNS = 1000
+"""A paragraph with more signs of markup is data, on which docutils takes quadratic time."""
 _SPECIAL = re.compile(r"[\\*`|_]|:(?=:)")
 _ESCAPE = re.compile(r"\\(.?)", re.DOTALL)
 _LINK_TEXT = re.compile(r"(?:`|:(?:ref|doc|term|any):`)([^`<]+?)\s+<[^<>]+>`_{0,2}")
@@ -83,7 +85,10 @@ class _Reader:
 
     def add_inline(self, start: int, end: int) -> None:
         extract, source = self.extract, self.extract.source
-        if _INLINE_MARKUP.search(source, start, end):
+        signs = len(_INLINE_MARKUP.findall(source, start, end))
+        if signs > _MOST_SIGNS:
+            return
+        if signs:
             found, _ = self._inliner.parse(source[start:end], 1, self._memo, nodes.paragraph())
             for node in found:
                 raw = getattr(node, "rawsource", "")

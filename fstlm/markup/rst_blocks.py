@@ -84,11 +84,11 @@ class _Finding(_Base):  # type: ignore[misc]
 
     def __init__(self, state_machine: Any, debug: bool = False) -> None:
         super().__init__(state_machine, debug)
-        self.nested_sm_kwargs = {"state_classes": list(_STATES.values()), "initial_state": "Body"}
+        self.nested_sm_kwargs = {"state_classes": _BODY_STATES, "initial_state": "Body"}
 
     def nested_list_parse(self, *arguments: Any, **options: Any) -> Any:
-        # Making all the states for each list would take most of the time.
-        needed = {options["initial_state"], "Definition"}
+        first = options["initial_state"]
+        needed = {first, options.get("blank_finish_state", first)}
         options["state_machine_kwargs"] = {"state_classes": [_STATES[name] for name in needed]}
         return super().nested_list_parse(*arguments, **options)
 
@@ -144,6 +144,9 @@ _STATES = {
     state.__name__: type(state.__name__, (_Finding, state), {}) for state in states.state_classes
 }
 
+# A machine gets only the states that it can reach. Starting all would take much of the time.
+_BODY_STATES = [_STATES[name] for name in ("Body", "Text", "Line")]
+
 
 @cache
 def _settings() -> Any:
@@ -159,7 +162,7 @@ def new_document() -> Any:
 def find(lines: list[str]) -> Found:
     """The blocks and comments of a document's lines."""
     found: Any = Found()
-    machine = states.RSTStateMachine(list(_STATES.values()), "Body")
+    machine = states.RSTStateMachine(_BODY_STATES, "Body")
     machine.run(
         StringList([line.expandtabs().rstrip() for line in lines], ""),
         new_document(),

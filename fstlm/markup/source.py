@@ -4,6 +4,7 @@ import io
 import re
 import tokenize
 from fnmatch import fnmatchcase
+from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ class _Parts(NamedTuple):
     names: set[str]
 
 
+@cache
 def language_named(alias: str) -> str | None:
     """Pygments's first name for a language, from any of its names or suffixes."""
     for _, aliases, _, _ in lexers.get_all_lexers(plugins=False):

@@ -25,6 +25,7 @@ MARKDOWN = [
     "tehh[^teh]\n\n[^teh]: tehh note",
     "<div title='teh'>\ntehh <code>teh</code>\n</div>\n\n<kbd>teh</kbd> tehh <teh:teh>",
     "> <div\n> title='a teh'>tehh\n> </div>",
+    "<div><pre>\nteh\n\n- teh\n\n*teh*\n</pre>\n</div>\n\ntehh",
     "<pre>\nteh\n\nteh\n</pre>\n\n<!-- teh -->\ntehh",
     "é 😀 `é teh` tehh&nbsp;tehh \\*tehh",
     "import Teh, { teh } from './x'\n\n:::teh\ntehh\n:::\n\n# tehh {#x}",
