@@ -42,12 +42,13 @@ _SUFFIXES = {
         "python": "py pyi pyw",
         "javascript": "js mjs cjs",
         "typescript": "ts mts cts",
-        CONFIG: "conf lock env plist pem crt",
+        CONFIG: "conf lock env tmpfiles plist pem crt key pikchr puml mmd drawio",
     }.items()
     for suffix in suffixes.split()
 }
 _LISTS = re.compile(
     r"(?:^|/)(?:[^/]*(?:requirements|constraints)(?:[-_.][^/]*)?|robots|runtime)\.(?:txt|in)$"
+    r"|(?:word_?list|allowlist|stopwords)\.txt$"
     r"|(?:^|/)(?:requirements|[^/]*\.(?:egg|dist)-info)/(?:extras/)?[^/]*\.txt$"
     r"|(?:^|/)(?:\.[^/.]*|\.env\.[^/]*|codeowners|procfile|pkg-info|manifest\.in|go\.(?:mod|sum))$"
 )
