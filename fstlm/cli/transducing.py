@@ -28,11 +28,13 @@ def train_pairs(
         str | None, Option(help="Likewise. By default chars, and whitespace for CMUdict.")
     ] = None,
     order: Annotated[
-        int | None, Option(help="Of the joint n-gram model. By default 8, and 3 with --text.")
+        int | None,
+        Option(help="Of the joint n-gram model. By default 8, or 2 for edits with --text."),
     ] = None,
     window: Annotated[
-        bool, Option(help="Also price each unit by the observed symbols around it.")
-    ] = True,
+        bool | None,
+        Option(help="Price units by the symbols around them. Off for edits with --text."),
+    ] = None,
     text: Annotated[
         list[Path] | None, Option(metavar="CORPUS", help="Intended text, to compose a model of.")
     ] = None,

@@ -93,5 +93,7 @@ def read_rows(
 ) -> list[Row]:
     """All rows. The separator is the one that gives most of them a number of cells in `columns`."""
     lines = table_lines(path, encoding)
-    separator = _separator([line for _, line in lines[:200]], columns, spaces)
+    # CMUdict opens with a long licence, each line of which starts with semicolons.
+    sample = [line for _, line in lines[:400] if not line.startswith(";;;")]
+    separator = _separator(sample[:200], columns, spaces)
     return [Row(place, split_cells(line, separator, columns[0])) for place, line in lines]

@@ -10,7 +10,6 @@ from grammars import (
     corpora,
     date_slot,
     keyboard_and_sounds,
-    ocr,
     scoring,
     segmentation,
     speech,
@@ -34,10 +33,6 @@ def read(decoder, *observations):
 def test_keyboard_and_sounds():
     best = keyboard_and_sounds.decoder(LM).decode("two fones ranh")[0]
     assert (best.text, best.channel_cost) == ("two phones rang", pytest.approx(3 + 4.5))
-
-
-def test_ocr():
-    assert read(ocr.decoder(LM), "vve went horne", "two |ohones") == ["we went home", "two phones"]
 
 
 def test_accents():
@@ -74,7 +69,7 @@ def test_speech_settles_homophones_and_reads_lattices():
 
 
 @pytest.mark.parametrize(
-    "name", ["keyboard_and_sounds", "ocr", "accents", "true_casing", "segmentation", "t9", "speech"]
+    "name", ["keyboard_and_sounds", "accents", "true_casing", "segmentation", "t9", "speech"]
 )
 def test_each_measurement_runs_and_learns_a_tiny_corpus(name, monkeypatch, capsys):
     split = corpora.Split(ENGLISH * 2, ENGLISH)

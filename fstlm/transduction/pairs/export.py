@@ -20,31 +20,59 @@ class Exported(NamedTuple):
     outputs: dict[int, str]
 
 
-def _side(chunks: list[tuple[str, ...]], tokens: str, width: int) -> tuple[Array, dict[int, str]]:
-    """Each chunk's labels, padded with epsilons to a width, and the symbol table."""
-    symbols = sorted({symbol for chunk in chunks for symbol in chunk})
+def _labels(units: Units, side: int) -> dict[str, int]:
+    """A character's label is its code point. Other symbols are numbered from 1, in sorted order."""
+    symbols = sorted({symbol for unit in units.listed for symbol in unit[side]})
     if clashes := [symbol for symbol in (*TEXT_EPSILONS, SPACE) if symbol in symbols]:
         raise FstlmError(f"FST files reserve the symbol {clashes[0]}; rename it in the pairs")
-    labels = {s: ord(s) if tokens == "chars" else n for n, s in enumerate(symbols, 1)}
+    return {s: ord(s) if units.tokens[side] == "chars" else n for n, s in enumerate(symbols, 1)}
+
+
+def _table(labels: dict[str, int]) -> dict[int, str]:
+    return {0: "<epsilon>"} | {
+        n: SPACE if symbol == " " else symbol for symbol, n in labels.items()
+    }
+
+
+def _spelled(chunks: list[tuple[str, ...]], labels: dict[str, int], width: int) -> Array:
+    """Each chunk's labels, padded with epsilons to a width."""
     rows = np.zeros((len(chunks), width), np.int32)
     for row, chunk in zip(rows, chunks, strict=True):
         row[: len(chunk)] = [labels[symbol] for symbol in chunk]
-    return rows, {0: "<epsilon>"} | {n: SPACE if s == " " else s for s, n in labels.items()}
+    return rows
 
 
-def transducer(joint: BackoffModel, units: Units, expand: bool) -> Exported:
+def _numbered(model: BackoffModel, expand: bool) -> Machine:
+    """The model's acceptor without its special words. The first other word has label 1."""
+    labels = np.arange(len(model.vocabulary), dtype=np.int32) - FIRST_UNIT + 1
+    labels[:FIRST_UNIT] = NO_LABEL
+    machine = acceptor(model.columns, labels)
+    return expanded(machine) if expand else machine
+
+
+def text_acceptor(text: BackoffModel, units: Units, weight: float, expand: bool) -> Exported:
+    """The text model over the symbols that units write, with its costs times a weight."""
+    machine, outputs = _numbered(text, expand), _labels(units, 1)
+    words = text.vocabulary.words[FIRST_UNIT:]
+    by_label = np.array([0, *(outputs.get(" " if w == SPACE else w, NO_LABEL) for w in words)])
+    kept = (labels := by_label[machine.arcs["ilabel"]]) != NO_LABEL
+    arcs, labels, final = machine.arcs[kept], labels[kept], machine.final.copy()
+    final[final < np.inf] *= weight
+    columns = machine.sources()[kept], labels, labels, weight * arcs["cost"], arcs["target"]
+    return Exported(Machine.from_arcs(machine.start, final, *columns), *[_table(outputs)] * 2)
+
+
+def transducer(joint: BackoffModel, units: Units, costs: Array, expand: bool) -> Exported:
     """The model's acceptor, with each unit spelled out as a chain of arcs. Its first has the cost.
 
-    A character's label is its code point. Other symbols are numbered from 1, in sorted order.
+    Args:
+        costs: What each unit costs besides.
     """
-    labels = np.arange(len(units.listed), dtype=np.int32) - FIRST_UNIT + 1
-    labels[:FIRST_UNIT] = NO_LABEL
-    machine = acceptor(joint.columns, labels)
-    machine = expanded(machine) if expand else machine
+    machine, labels = _numbered(joint, expand), [_labels(units, side) for side in (0, 1)]
     listed = units.listed[FIRST_UNIT - 1 :]  # By label, so a back-off arc spells two empty chunks.
     lengths = np.array([max(len(read), len(written), 1) for read, written in listed])
-    (read, inputs), (written, outputs) = (
-        _side([unit[side] for unit in listed], units.tokens[side], lengths.max()) for side in (0, 1)
+    read, written = (
+        _spelled([unit[side] for unit in listed], labels[side], lengths.max()) for side in (0, 1)
     )
     sizes = lengths[machine.arcs["ilabel"]]
     old = np.repeat(np.arange(len(sizes)), sizes)
@@ -56,7 +84,7 @@ def transducer(joint: BackoffModel, units: Units, expand: bool) -> Exported:
         np.where(step > 0, inner, machine.sources()[old]),
         read[arcs["ilabel"], step],
         written[arcs["ilabel"], step],
-        np.where(step > 0, 0, arcs["cost"]),
+        np.where(step > 0, 0, arcs["cost"] + costs[FIRST_UNIT - 1 :][arcs["ilabel"]]),
         np.where(step + 1 < sizes[old], inner + 1, arcs["target"]),
     )
-    return Exported(chained, inputs, outputs)
+    return Exported(chained, *map(_table, labels))

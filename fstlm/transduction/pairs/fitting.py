@@ -11,10 +11,7 @@ from fstlm import progress
 from fstlm.parallel import ordered_map
 from fstlm.transduction.pairs.model import PairModel, Weights
 
-UNFITTED = Weights(window=0.3, text=0.7, symbol=-1.0, edit=0.0)
-"""Where the search starts."""
-
-_STEPS = Weights(window=0.3, text=0.4, symbol=1.0, edit=1.0)
+_STEPS = Weights(window=0.3, text=0.3, symbol=1.0, edit=1.0)
 _LOWEST = Weights(window=0.0, text=0.0, symbol=-8.0, edit=-8.0)
 _SCALES, _MOVES = (1.0, 1.0, 0.5), 4
 _SYMBOL_ERROR = 0.25
@@ -38,10 +35,12 @@ def fit_weights(model: PairModel, pairs: Sequence[tuple[str, str]]) -> Weights:
         value = max(getattr(weights, name) + step, getattr(_LOWEST, name))
         return weights._replace(**{name: round(value, 3)})
 
-    best = model.weights
-    with progress.task("fitting weights", len(_SCALES) * len(best)) as advance:
+    best, steps = model.weights, _STEPS._asdict()
+    if model.window is None:
+        del steps["window"]
+    with progress.task("fitting weights", len(_SCALES) * len(steps)) as advance:
         for scale in _SCALES:
-            for name, step in _STEPS._asdict().items():
+            for name, step in steps.items():
                 for direction in (1, -1):
                     for _ in range(_MOVES):
                         if errors(tried := moved(best, name, direction * scale * step)) >= errors(

@@ -25,7 +25,7 @@ from fstlm.lm.backoff.model import BackoffModel
 from fstlm.lm.formats import format_of
 from fstlm.store import Part, expect
 from fstlm.text.vocabulary import EOS, UNK
-from fstlm.transduction.pairs.export import transducer
+from fstlm.transduction.pairs.export import text_acceptor, transducer
 from fstlm.transduction.pairs.text_source import text_source, words_of
 from fstlm.transduction.pairs.units import END, FIRST_UNIT, SEPARATORS, Matches, Units
 from fstlm.transduction.pairs.window import Window
@@ -34,7 +34,9 @@ from fstlm.transduction.transducer import Transducer, Transduction
 if TYPE_CHECKING:
     import pynini
 
-_BEAM = 9.0
+_BEAM, _BEAM_WITH_TEXT = 9.0, 12.0
+"""A text model repays an edit only some symbols later, and the path has to live until then."""
+
 _RULED_OUT = 7.0
 """A unit is not searched where the window's cost for it is above this."""
 
@@ -103,6 +105,11 @@ class PairModel(Transducer):
             return self.joint.source()
         return text_source(self.joint, self.units, self.text, self.weights.text)
 
+    @cached_property
+    def _unit_costs(self) -> Array:
+        units = self.units
+        return self.weights.symbol * units.output_sizes + self.weights.edit * units.is_edit
+
     def check(self, lines: Sequence[str]) -> None:
         if (longest := max(map(len, lines), default=0)) > limits.TRANSDUCED_CHARS:
             raise FstlmError(
@@ -143,15 +150,15 @@ class PairModel(Transducer):
             yield Candidates(symbols, Matches(places, units), costs)
             symbols = []
 
-    def _product(self, found: Candidates, beam: float, *, keep_steps: bool = False) -> Product:
+    def _product(self, found: Candidates, wider: float = 0, *, keep_steps: bool = False) -> Product:
         units, weights, (places, labels) = self.units, self.weights, found.matches
-        by_unit = weights.symbol * units.output_sizes + weights.edit * units.is_edit
-        costs = weights.window * found.window_costs + by_unit[labels]
+        costs = weights.window * found.window_costs + self._unit_costs[labels]
         if self.text is not None and units.copies and (unknown := labels == UNK).any():
             words = words_of(self.text, [found.symbols[place] for place in places[unknown]])
             labels = labels.copy()
             labels[unknown] = len(units.listed) + 1 + words
         lattice = units.lattice(found.matches, labels, costs, len(found.symbols))
+        beam = (_BEAM if self.text is None else _BEAM_WITH_TEXT) + wider
         return compose(lattice, self._source, beam=beam, keep_steps=keep_steps)
 
     def _outputs(self, found: Candidates, tags: Array) -> Iterator[str]:
@@ -166,7 +173,7 @@ class PairModel(Transducer):
 
     def best(self, found: Candidates) -> list[Transduction]:
         """Each line's best output. All paths meet at a line's end, so one search serves them."""
-        product = self._product(found, _BEAM)
+        product = self._product(found)
         states = best_states(product)
         if states is None:
             raise FstlmError("the model gives the input no path, so it is damaged; train it again")
@@ -177,7 +184,7 @@ class PairModel(Transducer):
     def _n_best(self, line: str, n: int) -> list[Transduction]:
         wider = math.log(n)
         found = next(self.candidates([line], wider))
-        product = self._product(found, _BEAM + wider, keep_steps=True)
+        product = self._product(found, wider, keep_steps=True)
         arcs = product.lattice.arcs
         keys = np.append(self.units.output_keys[found.matches.units], -1)[arcs["tag"]]
         outputs: dict[str, float] = {}
@@ -192,13 +199,22 @@ class PairModel(Transducer):
         """The joint n-gram model as a transducer from input to output, with weights -ln p.
 
         Symbol tables are attached. A character's label is its code point, as with pynini's `utf8`
-        tokens. The window and the text model are not in it.
+        tokens. The window is not in it, and the text model is `text_fst()`.
 
         Args:
             expand: Replace back-off arcs, which pynini reads as epsilons, with exact arcs for
                 every unit. It suits small models: see `limits.EXPANDED_ARCS`.
         """
-        return bridge.to_pynini(*transducer(self.joint, self.units, expand))
+        return bridge.to_pynini(*transducer(self.joint, self.units, self._unit_costs, expand))
+
+    def text_fst(self, *, expand: bool = False) -> pynini.Fst:
+        """The text model, weighted as fitted, as an acceptor of `to_fst()`'s outputs.
+
+        Compose the input with `to_fst()` first, and then with this: their product is very large.
+        """
+        if self.text is None:
+            raise FstlmError("this transducer has no text model; train it with a corpus as text")
+        return bridge.to_pynini(*text_acceptor(self.text, self.units, self.weights.text, expand))
 
     def save(self, path: StrPath, *, format: str | None = None) -> None:
         """Write the model file atomically, or `to_fst()` if the name ends in .fst or .att.
@@ -210,7 +226,9 @@ class PairModel(Transducer):
             super().save(path)
         else:
             write = att.write if format == "att" else binary.write
-            write(path, *transducer(self.joint, self.units, expand=False))
+            write(path, *transducer(self.joint, self.units, self._unit_costs, expand=False))
+            if self.window is not None or self.text is not None:
+                warn(f"{path} holds the joint n-gram model alone, without a window or a text model")
 
     def info(self) -> dict[str, Any]:
         return {

@@ -22,15 +22,18 @@ from fstlm.text.pronunciations import read_pronunciations
 from fstlm.text.tokenizers import Tokenizer
 from fstlm.text.vocabulary import BOS, END_OF_LINE, Vocabulary, frame
 from fstlm.transduction.examples import Examples, is_dictionary, read_examples
-from fstlm.transduction.pairs.fitting import UNFITTED, fit_weights
-from fstlm.transduction.pairs.model import PairModel
+from fstlm.transduction.pairs.fitting import fit_weights
+from fstlm.transduction.pairs.model import PairModel, Weights
 from fstlm.transduction.pairs.units import FIRST_UNIT, LONGEST_RUN, SEPARATORS, Units, split
 from fstlm.transduction.pairs.window import train_window
 
 type _Pair = tuple[Sequence[str], Sequence[str]]
 
-_ORDER, _ORDER_WITH_TEXT = 8, 3
+_ORDER, _ORDER_OF_EDITS = 8, 2
 _TEXT_ORDERS = {"chars": 8, "whitespace": 3}
+_UNFITTED, _UNFITTED_EDITS = Weights(text=0.3, symbol=-0.5), Weights(window=0.0, text=1.0)
+"""Where fitting starts. A model of edits alone leans on the text for all its context."""
+
 _ROUNDS, _LONGEST_CHUNK = 6, 8
 _HELD_OUT_SHARE, _HELD_OUT_SYMBOLS, _FEWEST_HELD_OUT = 5, 30_000, 20
 """A fifth of the pairs are held out, up to so many symbols. Fewer pairs than this fit nothing."""
@@ -42,7 +45,7 @@ def train_pairs(
     observed_tokens: str = "chars",
     intended_tokens: str | None = None,
     order: int | None = None,
-    window: bool = True,
+    window: bool | None = None,
     text: Text | None = None,
     text_order: int | None = None,
     encoding: str = "utf-8",
@@ -54,10 +57,12 @@ def train_pairs(
             dictionary as CMUdict writes it. They may be words or whole lines.
         observed_tokens: `chars`, or `whitespace` for symbols with spaces between them.
         intended_tokens: Likewise. By default `chars`, and `whitespace` for a dictionary.
-        order: Of the joint n-gram model. By default 8, and 3 with `text`.
-        window: Also price each unit by the five observed symbols on either side of it.
+        order: Of the joint n-gram model. By default 8.
+        window: Also price each unit by the five observed symbols on either side of it. By
+            default it does.
         text: A corpus of intended text. A model of it is composed in, with weights that are
-            fitted on held-out pairs.
+            fitted on held-out pairs. Where symbols mostly stand for themselves, as in OCR, it
+            supplies the context, so the defaults become order 2 and no window.
         text_order: Of that model. By default 8 for characters, and otherwise 3.
     """
     dictionary = is_dictionary(pairs, encoding)
@@ -66,9 +71,8 @@ def train_pairs(
         check_choice("kind of tokens", name, SEPARATORS)
     if text is None and text_order is not None:
         raise FstlmError("there is no text for the text order to apply to; give a corpus as well")
-    order = (_ORDER if text is None else _ORDER_WITH_TEXT) if order is None else order
     text_order = _TEXT_ORDERS[tokens[1]] if text_order is None else text_order
-    limits.check_count("the order", order, 1, limits.ORDER)
+    limits.check_count("the order", _ORDER if order is None else order, 1, limits.ORDER)
     limits.check_count("the text's order", text_order, 1, limits.ORDER)
     if dictionary:
         entries = read_pronunciations(cast(StrPath, pairs), encoding)
@@ -79,8 +83,10 @@ def train_pairs(
 
     def channel(some: list[_Pair]) -> PairModel:
         units, numbers = _units(some, tokens)
-        joint = _joint_model(units, numbers, order)
-        priced = train_window(units, numbers[numbers != BOS]) if window else None
+        only_edits = units.copies and text is not None
+        joint = _joint_model(units, numbers, order or (_ORDER_OF_EDITS if only_edits else _ORDER))
+        wanted = not only_edits if window is None else window
+        priced = train_window(units, numbers[numbers != BOS]) if wanted else None
         return PairModel(units, joint, priced, provenance={"pairs": len(some)})
 
     if text is None:
@@ -93,7 +99,9 @@ def train_pairs(
         every = chain(sentences, (SEPARATORS[tokens[1]].join(intended) for _, intended in some))
         with warnings.catch_warnings(action="ignore", category=FstlmWarning):
             lm = train(every, text_order, tokens=tokens[1])
-        return replace(channel(some), text=lm, weights=UNFITTED)
+        model = channel(some)
+        weights = _UNFITTED_EDITS if model.window is None and model.units.copies else _UNFITTED
+        return replace(model, text=lm, weights=weights)
 
     rest, held_out = _hold_out(usable)
     if len(held_out) < _FEWEST_HELD_OUT or not rest:
@@ -177,7 +185,9 @@ def _units(pairs: list[_Pair], tokens: tuple[str, str]) -> tuple[Units, Array]:
     numbers[ranked] = FIRST_UNIT + np.arange(len(ranked))
     units = dict.fromkeys(found[number] for number in ranked)
 
-    copies = bool(2 * counts[[read == written for read, written in found]].sum() > counts.sum())
+    # The letter T and the phoneme T look alike, but one is no copy of the other.
+    copied = counts[[read == written for read, written in found]].sum() * (tokens[0] == tokens[1])
+    copies = bool(2 * copied > counts.sum())
     # Whatever the pairs happened to show, a symbol can be copied, and the inverse can read it.
     if copies:
         symbols = chain.from_iterable(read + written for read, written in units)

@@ -59,6 +59,7 @@ class Window(NamedTuple):
     def from_part(cls, part: Part, units: Units) -> Window:
         inputs, outputs = part.array("inputs", np.float32, 3), part.array("outputs", np.float32, 2)
         expect((inputs.shape, outputs.shape) == _shapes(units), "the window has the wrong size")
+        expect((units.sizes == 1).all(), "a unit does not read one symbol")
         expect(np.isfinite(inputs).all() and np.isfinite(outputs).all(), "a bad weight")
         return cls(inputs.copy(), outputs.copy())
 
