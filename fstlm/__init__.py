@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from fstlm.lm.neural.training import train_neural as train_neural
     from fstlm.lm.smoothing.estimators import estimate as estimate
     from fstlm.lm.smoothing.estimators import train as train
+    from fstlm.speech.decoder import CtcDecoder as CtcDecoder
     from fstlm.spelling.building import build as build
     from fstlm.spelling.corrector import Corrector as Corrector
     from fstlm.spelling.corrector import correct as correct
@@ -60,6 +61,7 @@ _MODULES = {
     "ClassModel": "lm.classes.model",
     "Corrector": "spelling.corrector",
     "Counts": "lm.counts.counts",
+    "CtcDecoder": "speech.decoder",
     "Decoder": "decode.decoder",
     "Edit": "spelling.edits",
     "EditModel": "channel.edits",

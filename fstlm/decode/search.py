@@ -116,11 +116,14 @@ def _extend(s: _Search, old: Any) -> None:
         node, at = trie.nodes[u64(number)], channel.states[u64(state)]
         last_child = trie.nodes[u64(number + 1)].first_child
         last_arc = typed.positions[u64(position + 1)].first
+        owed = spent + cost + node.cheapest
         # The arcs for each letter that the input offers, then those that read nothing.
         for choice in range(typed.positions[u64(position)].first, last_arc + 1):
             group, reached, so_far = i64(at.first_group), position, cost
             if choice < last_arc:
                 read = typed.arcs[u64(choice)]
+                if owed + read.cost > typed.positions[u64(read.target)].ceiling:
+                    continue
                 group = _group(channel, state, read.letter)
                 if group < 0 and at.fails:
                     group = _group(channel, channel.start, read.letter)

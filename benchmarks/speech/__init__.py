@@ -1,0 +1,1 @@
+"""CTC decoding beside pyctcdecode and flashlight-text: `python -m benchmarks.speech`."""

@@ -1,0 +1,70 @@
+"""Each decoder as a function from a set's name and weights to its transcripts."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import fstlm
+from benchmarks.speech import data
+from fstlm.decode.words import Scales
+from fstlm.speech.tuning import descend, words_wrong
+
+type Transcriber = Callable[[str, Scales], list[str]]
+
+PYCTCDECODE_DEFAULTS = Scales(0.5, 1.5, 10.0)
+_FLASHLIGHT_BEAMS = {"dev": 100, "test": 500, "real": 500}
+
+
+def greedy(name: str) -> list[str]:
+    letters = [{"|": " "}.get(label, label * (len(label) == 1)) for label in data.labels()]
+    return [
+        "".join(letters[column] for column, _ in groupby(rows.argmax(axis=1)))
+        for rows in data.utterances(name).values()
+    ]
+
+
+def build_pyctcdecode() -> Any:
+    """With the real KenLM, and labels in the model's case."""
+    from pyctcdecode import build_ctcdecoder
+
+    labels = [label.lower() for label in data.labels()]
+    return build_ctcdecoder(labels, str(data.trigram().with_suffix(".arpa")))
+
+
+def pyctcdecode() -> Transcriber:
+    decoder = build_pyctcdecode()
+
+    def transcribe(name: str, scales: Scales) -> list[str]:
+        decoder.reset_params(
+            alpha=scales.weight, beta=scales.bonus, unk_score_offset=-scales.unknown
+        )
+        return [decoder.decode(rows) for rows in data.utterances(name).values()]
+
+    return transcribe
+
+
+def flashlight(python: Path) -> Transcriber:
+    """It has no unknown words, and so no use for their cost."""
+    (data.FOLDER / "words.txt").write_text("\n".join(fstlm.load(data.trigram()).vocabulary[3:]))
+    command = [python, Path(__file__).with_name("flashlight_peer.py"), data.FOLDER]
+    child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    answers: dict[str, list[str]] = {}
+
+    def transcribe(name: str, scales: Scales) -> list[str]:
+        data.utterances(name)
+        if (asked := json.dumps([name, _FLASHLIGHT_BEAMS[name], *scales[:2]])) not in answers:
+            print(asked, file=child.stdin, flush=True)
+            answers[asked] = json.loads(child.stdout.readline() or sys.exit("flashlight failed"))
+        return answers[asked]
+
+    return transcribe
+
+
+def tuned(transcribe: Transcriber) -> Scales:
+    """On the development set, by the search that `CtcDecoder.tune` uses."""
+    right = list(data.utterances("dev"))
+    return descend(lambda s: words_wrong(transcribe("dev", s), right), PYCTCDECODE_DEFAULTS)
