@@ -26,11 +26,14 @@ _EDIT = 0.03
 _BAND = 10
 """How far an alignment may stray from the diagonal, besides the difference in length."""
 
+_NEGLIGIBLE = 1e-3
+"""A unit is counted once some pair makes it this likely. In a large alphabet, few ever are."""
+
 _PAIRS_A_CALL = 512
 _FULL = -1
 
-_EDGE = np.dtype([("weight", "f8"), ("before", "i4"), ("after", "i4"), ("slot", "i8")])
-_SLOT = np.dtype([("key", "i8"), ("weight", "f8"), ("count", "f8"), ("prior", "f8")])
+_EDGE = np.dtype([("weight", "f8"), ("before", "i4"), ("after", "i4"), ("key", "i8")])
+_SLOT = np.dtype([("key", "i8"), ("count", "f8"), ("next_count", "f8")])
 
 
 class Alignment(NamedTuple):
@@ -64,6 +67,8 @@ class _Work(NamedTuple):
     table: Array
     """A hash table of _SLOT. A key is a unit's two chunk numbers, and 0 is no key."""
     filled: Array
+    share: float
+    """A unit's weight is its count plus its prior, times this."""
     edges: Array
     """Of dtype _EDGE: the ways between the cells of one pair's grid, in topological order."""
     forward: Array
@@ -73,18 +78,11 @@ class _Work(NamedTuple):
 
 
 @inline
-def _slot_of(work: _Work, first: int, second: int, prior: float) -> int:
-    """Where a unit is in the table. A new one is added."""
-    key, mask = first << 32 | second, len(work.table) - 1
-    slot = scramble(key) & mask
-    while work.table[slot].key != key:
-        new = work.table[slot]
-        if new.key == 0:
-            new.key = key
-            new.weight = new.prior = 1.0 if first == second else prior
-            work.filled[0] += 1
-        else:
-            slot = (slot + 1) & mask
+def _slot_of(table: Array, key: int) -> int:
+    """Where a unit is in the table, or the empty slot where it would go."""
+    slot = scramble(key) & (len(table) - 1)
+    while table[slot].key != key and table[slot].key != 0:
+        slot = (slot + 1) & (len(table) - 1)
     return slot
 
 
@@ -108,12 +106,11 @@ def _forward(pairs: _Pairs, pair: int, work: _Work, best_only: bool) -> tuple[in
                 m, n = pairs.shapes[shape, 0], pairs.shapes[shape, 1]
                 if m > i or n > j or not -below <= (j - n) - (i - m) <= above:
                     continue
-                if 2 * work.filled[0] > len(work.table):
-                    return 0, _FULL
                 a, b = i64(pairs.chunks[first + i, m]), i64(pairs.chunks[second + j, n])
-                edge, slot = work.edges[count], _slot_of(work, a, b, pairs.priors[shape])
-                edge.before, edge.after, edge.slot = after - m * (columns + 1) - n, after, slot
-                edge.weight, count = work.table[slot].weight * scales[m], count + 1
+                edge, key, count = work.edges[count], a << 32 | b, count + 1
+                edge.before, edge.after, edge.key = after - m * (columns + 1) - n, after, key
+                prior, seen = 1.0 if a == b else pairs.priors[shape], _slot_of(work.table, key)
+                edge.weight = (work.table[seen].count + prior) * work.share * scales[m]
                 through = forward[edge.before] * edge.weight
                 total = max(total, through) if best_only else total + through
             forward[after], work.backward[after], highest = total, 0.0, max(highest, total)
@@ -122,28 +119,35 @@ def _forward(pairs: _Pairs, pair: int, work: _Work, best_only: bool) -> tuple[in
 
 @kernel
 def _sweep(pairs: _Pairs, start: int, stop: int, work: _Work, best: Array) -> int:
-    """Add each unit's expected count to the table. Returns _FULL if the table is too small.
+    """Add each unit's expected count to its next count. Returns _FULL if the table is too small.
 
-    If `best` is not empty, write each pair's best slots into it instead, so that they end at the
+    If `best` is not empty, write each pair's best keys into it instead, so that they end at the
     pair's last place.
     """
     forward, backward = work.forward, work.backward
     for pair in range(start, stop):
         cell, count = _forward(pairs, pair, work, len(best) > 0)
-        if count == _FULL:
-            return _FULL
         if forward[cell] < 1e-250:
             continue
-        backward[cell], place = pairs.weights[pair] / forward[cell], pairs.starts[2 * pair + 2]
+        backward[cell], place = 1 / forward[cell], pairs.starts[2 * pair + 2]
         for index in range(count - 1, -1, -1):
             edge = work.edges[index]
             through = forward[edge.before] * edge.weight
             if not len(best):
                 backward[edge.before] += backward[edge.after] * edge.weight
-                work.table[edge.slot].count += through * backward[edge.after]
+                unit, likelihood = (
+                    work.table[_slot_of(work.table, edge.key)],
+                    through * backward[edge.after],
+                )
+                if unit.key == 0 and likelihood > _NEGLIGIBLE:
+                    unit.key = edge.key
+                    work.filled[0] += 1
+                    if 2 * work.filled[0] > len(work.table):
+                        return _FULL
+                unit.next_count += pairs.weights[pair] * likelihood * (unit.key != 0)
             elif edge.after == cell and through >= forward[cell] * (1 - 1e-9):
                 cell, place = i64(edge.before), place - 1
-                best[place] = edge.slot
+                best[place] = edge.key
     return 0
 
 
@@ -159,19 +163,38 @@ def _number_chunks(labels: Array, longest: int) -> tuple[Array, Array]:
     return chunks, np.concatenate(examples)
 
 
-def _work_for(pairs: _Pairs, slots: int) -> _Work:
+def _work_for(pairs: _Pairs) -> _Work:
     rows, columns = np.diff(pairs.starts).reshape(-1, 2).T
     width = np.minimum(columns, 2 * _BAND + 1 + abs(rows - columns))
     edges = np.empty((rows * width).max() * len(pairs.shapes), _EDGE)
     forward, backward = np.empty((2, (rows * columns).max()))
     scales = np.ones(pairs.shapes[:, 0].max() + 1)
-    return _Work(np.zeros(slots, _SLOT), np.zeros(1, np.int64), edges, forward, backward, scales)
+    table, filled = np.zeros(1 << 12, _SLOT), np.zeros(1, np.int64)
+    return _Work(table, filled, 1.0, edges, forward, backward, scales)
 
 
 def _sweep_all(pairs: _Pairs, work: _Work, best: Array) -> bool:
     """Whether the table was large enough."""
     batches = slices(len(pairs.weights), _PAIRS_A_CALL)
     return all(_sweep(pairs, some.start, some.stop, work, best) != _FULL for some in batches)
+
+
+@kernel
+def _move_counts(old: Array, new: Array) -> None:
+    for unit in old:
+        if unit.key:
+            slot = new[_slot_of(new, unit.key)]
+            slot.key, slot.count = unit.key, unit.count
+
+
+def _reestimated(pairs: _Pairs, work: _Work) -> _Work:
+    """After one round of expectation maximisation."""
+    while not _sweep_all(pairs, work, np.empty(0, np.int64)):
+        larger = np.zeros(4 * len(work.table), _SLOT)
+        _move_counts(work.table, larger)
+        work = work._replace(table=larger)
+    work.table["count"], work.table["next_count"] = work.table["next_count"], 0
+    return work._replace(share=1 / (1 + work.table["count"].sum()))
 
 
 def align(
@@ -200,21 +223,18 @@ def align(
     priors = _EDIT ** sizes.max(axis=1) * np.where(sizes[:, 0], 1, _EDIT)
     data = _Pairs(chunks, starts, counted, sizes, priors)
 
-    best, work = np.full(len(labels), -1), _work_for(data, 1 << 12)
-    with progress.task("aligning", rounds + 1) as advance:
-        while not _sweep_all(data, work, best[:0]):
-            work = _work_for(data, 4 * len(work.table))
-        for remaining in reversed(range(rounds)):
+    best, work = np.full(len(labels), -1), _work_for(data)
+    with progress.task("aligning", rounds) as advance:
+        for _ in range(rounds):
+            work = _reestimated(data, work)
             advance(1)
-            counts = work.table["count"] + work.table["prior"]
-            work.table["weight"], work.table["count"] = counts / counts.sum(), 0
-            _sweep_all(data, work, best[:0] if remaining else best)
+    _sweep_all(data, work, best)
 
     def chunk(number: int) -> tuple[str, ...]:
         place, size = examples[number]
         return tuple(map(symbol_of, labels[place - size : place].tolist()))
 
     places = np.flatnonzero(best >= 0)
-    keys, numbers = np.unique(work.table["key"][best[places]], return_inverse=True)
+    keys, numbers = np.unique(best[places], return_inverse=True)
     units = [(chunk(key >> 32), chunk(key & 0xFFFFFFFF)) for key in keys.tolist()]
     return Alignment(units, numbers, np.searchsorted(places, starts[::2]))
