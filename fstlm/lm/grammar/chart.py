@@ -10,15 +10,15 @@ two vectors for each split of each span, whatever the number of rules.
 """
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fstlm import limits
 from fstlm.errors import FstlmError
-from fstlm.jit import Array, frozen, inline, kernel, u64
+from fstlm.jit import Array, bound, frozen, inline, kernel, u64
 from fstlm.lm.grammar.network import ROOT, Network
-from fstlm.lm.grammar.relations import Relation, sum_by
+from fstlm.lm.grammar.relations import Relation, join, sum_by
 from fstlm.text.vocabulary import EOS
 
 
@@ -54,11 +54,6 @@ class Chart(NamedTuple):
 
 
 @inline
-def _join(a: float, b: float, best: bool) -> float:
-    return (a if a > b else b) if best else a + b
-
-
-@inline
 def _spread(vector: Array, relation: Relation, result: Array, best: bool) -> None:
     """The product of a row vector and a square matrix."""
     for row in range(len(result)):
@@ -68,7 +63,7 @@ def _spread(vector: Array, relation: Relation, result: Array, best: bool) -> Non
         if weight > 0:
             for entry in range(relation.first[row], relation.first[row + 1]):
                 to = u64(relation.columns[u64(entry)])
-                result[to] = _join(result[to], weight * relation.weights[u64(entry)], best)
+                result[to] = join(result[to], weight * relation.weights[u64(entry)], best)
 
 
 @inline
@@ -86,17 +81,17 @@ def _complete(
     for split in range(start + 1, end - 1):
         before, after = chart.earlier[split * (split - 1) // 2 + start], chart.complete[split]
         for x in range(len(wide)):
-            sums[x] = _join(sums[x], before[x] * after[x], best)
+            sums[x] = join(sums[x], before[x] * after[x], best)
     for state in range(len(waiting)):
         entered[state] = waiting[state] * last[u64(net.child[state])] if start < end - 1 else 0
     for x in range(len(wide)):
-        entered[wide[x]] = _join(entered[wide[x]], sums[x], best)
+        entered[wide[x]] = join(entered[wide[x]], sums[x], best)
 
     for category in range(net.categories):
         sums[category] = 0
     for state in range(len(waiting)):
         owner = u64(net.owner[state])
-        sums[owner] = _join(sums[owner], entered[state] * net.final[state], best)
+        sums[owner] = join(sums[owner], entered[state] * net.final[state], best)
     if start == end - 1:
         for entry in range(net.lexicon.first[word], net.lexicon.first[word + 1]):
             sums[net.lexicon.columns[entry]] += net.lexicon.weights[entry] / chart.p[start]
@@ -105,7 +100,7 @@ def _complete(
     for state in range(len(waiting)):
         if predicted[u64(net.owner[state])] > 0:
             first = net.start[state] * inside[u64(net.child[state])]
-            entered[state] = _join(entered[state], first, best)
+            entered[state] = join(entered[state], first, best)
     _spread(entered, net.arcs, waiting, best)
     for state in range(len(waiting)):
         wanted[u64(net.child[state])] += predicted[u64(net.owner[state])] * waiting[state]
@@ -145,12 +140,18 @@ def check_length(words: int) -> None:
         )
 
 
+def _frozen[T: (Network, Relation)](fields: T) -> T:
+    """With read-only arrays, which unpickled ones are not, so that the kernel has one signature."""
+    kinds: dict[type, Any] = {np.ndarray: frozen, Relation: _frozen, int: int}
+    return fields._make(kinds.get(type(field), float)(field) for field in fields)
+
+
 class Parser:
     """Fills charts for one network. It is safe to share between threads."""
 
     def __init__(self, network: Network) -> None:
-        names = "owner", "child", "start", "final"
-        self.network = network._replace(**{n: frozen(getattr(network, n)) for n in names})
+        self.network = _frozen(network)
+        self._fill: Any = None
 
     def _units(self, best: bool) -> Relation:
         net = self.network
@@ -185,7 +186,13 @@ class Parser:
             np.empty((size, wide)),
             np.empty((3, max(states, categories))),
         )
-        return _fill(tables, words.astype(np.int32), chart), chart
+        words = words.astype(np.int32)
+        # The types never change, and finding them would take longer than a short sentence does.
+        self._fill = self._fill or bound(_fill, tables, words, chart).func  # type: ignore[attr-defined]
+        return self._fill(tables, words, chart), chart
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Parser, (self.network,)
 
     def read(self, words: Array) -> tuple[int, Chart]:
         """The chart of some word numbers, and how many it holds: all, unless one cannot follow."""

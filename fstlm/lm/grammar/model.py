@@ -30,6 +30,15 @@ if TYPE_CHECKING:
     import pynini
 
 _RESCORED = 100
+_MARKERS = SPECIALS[BOS:]
+
+
+def _sentences(tokens: Array) -> list[tuple[int, int]]:
+    """Where each run of words between markers starts and ends. Long ones are refused at once."""
+    markers = np.flatnonzero((tokens == BOS) | (tokens == EOS)).tolist()
+    runs = [(marker + 1, end) for marker, end in pairwise([-1, *markers, len(tokens)])]
+    check_length(max(end - start for start, end in runs))
+    return runs
 
 
 class GrammarModel(LanguageModel):
@@ -73,39 +82,48 @@ class GrammarModel(LanguageModel):
     def _from_anywhere(self) -> Parser:
         return Parser(self.network.suffixes())
 
-    def _read(self, tokens: Array, p: Array) -> tuple[Parser, Chart]:
-        """Write each token's probability to `p`. Returns the chart of the history at the end."""
-        markers = np.flatnonzero((tokens == BOS) | (tokens == EOS)).tolist()
-        stretches = list(pairwise([-1, *markers, len(tokens)]))
-        check_length(max(end - marker - 1 for marker, end in stretches))
-        parser = self._from_start
-        for marker, end in stretches:
-            at = marker + 1
-            # Nothing need be asked of the parser between two sentences.
-            if at == end < len(tokens) and tokens[end] == BOS:
-                continue
-            parser = self._from_start if marker >= 0 else self._from_anywhere
-            while True:
-                count, chart = parser.read(tokens[at:end])
-                p[at : at + count + 1] = chart.p[: count + 1]
-                if (at := at + count + 1) > end:
-                    break
-                parser = self._from_anywhere
-        return parser, chart
+    def _read(self, words: Array, p: Array, at_start: bool) -> tuple[Parser, Chart]:
+        """Write to `p` the probability of each word of one sentence, and then that of its end.
+
+        Returns the chart of the history at the end.
+        """
+        parser, at = self._from_start if at_start else self._from_anywhere, 0
+        while True:
+            count, chart = parser.read(words[at:])
+            p[at : at + count + 1] = chart.p[: count + 1]
+            if (at := at + count + 1) > len(words):
+                return parser, chart
+            parser = self._from_anywhere
+
+    def score(self, sentence: str) -> float:
+        if not isinstance(sentence, str):
+            return super().score(sentence)
+        # Unlike the scores of its words, a sentence's needs nothing after one that cannot follow.
+        words = self._words(sentence)
+        count, chart = self._from_start.read(np.array([self._numbers.get(w, UNK) for w in words]))
+        return sum(map(math.log10, chart.p.tolist())) if chart.p[count] > 0 else -math.inf
 
     def score_tokens(self, tokens: Array) -> Array:
         p = np.ones(len(tokens) + 1)
-        self._read(tokens, p)
+        for start, end in _sentences(tokens):
+            if start < end or (end < len(tokens) and tokens[end] == EOS):
+                self._read(tokens[start:end], p[start:], start > 0)
         with np.errstate(divide="ignore"):
             return np.where(tokens == BOS, 0, np.log10(p[:-1]))
 
     def next_probabilities(self, history: Array) -> Array:
-        parser, chart = self._read(history, np.empty(len(history) + 1))
+        start, end = _sentences(history)[-1]
+        parser, chart = self._read(history[start:], np.empty(end - start + 1), start > 0)
         return parser.following(chart)
+
+    def _words(self, text: str | Sequence[str]) -> list[str]:
+        typed = self.tokenizer.split(self._spelled(text)) if isinstance(text, str) else text
+        check_length(len(words := [word for word in typed if word not in _MARKERS]))
+        return words
 
     def _lexicon(self, words: Sequence[str]) -> Relation:
         """A row for each word of a sentence. An unknown word gets its class's share of `<unk>`."""
-        entries = {}
+        entries: dict[tuple[int, int], float] = {}
         for place, (word, number) in enumerate(zip(words, self.history(words), strict=True)):
             tags, p = self.network.lexicon.row(number)
             if number == UNK and word != SPECIALS[UNK]:
@@ -122,11 +140,7 @@ class GrammarModel(LanguageModel):
         Raises:
             FstlmError: If there is no tree. The message names the first word that cannot follow.
         """
-        typed = (
-            self.tokenizer.split(self._spelled(sentence)) if isinstance(sentence, str) else sentence
-        )
-        check_length(len(words := [word for word in typed if word not in SPECIALS[BOS:]]))
-        lexicon = self._lexicon(words)
+        lexicon = self._lexicon(words := self._words(sentence))
         count, chart = self._from_start.read_best(lexicon)
         if chart.p[count] > 0:
             return best_tree(self.network._replace(lexicon=lexicon), chart, self.labels, words)

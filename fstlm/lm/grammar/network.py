@@ -62,11 +62,7 @@ class Network(NamedTuple):
 
     def visits(self) -> Array:
         """The expected number of times that a path of its owner enters each state."""
-        total, step, backwards = self.start.copy(), self.start, self.arcs.transposed()
-        while (step > 1e-14 * total).any():
-            step = CRITICAL * backwards.times(step)
-            total += step
-        return total
+        return self.arcs.transposed().series(self.start)
 
     def endless(self, done: Array) -> Array:
         """The categories with no finite derivation, given a mask of those known to have one."""
@@ -87,7 +83,7 @@ class Network(NamedTuple):
         """
         size, states, visits = self.categories, len(self.owner), self.visits()
         lexical = self.lexical()
-        lengths = self.children(CRITICAL * visits).closure().times(lexical)
+        lengths = self.children(CRITICAL * visits).series(lexical)
         picked = visits * lengths[self.child]
         totals = np.maximum(lexical + sum_by(self.owner, picked, size), 1e-300)
         # Twins come first, so that the root's is the root. There are three blocks of states: the
@@ -117,7 +113,7 @@ class Network(NamedTuple):
         """
         states = self.categories + np.arange(len(self.owner))
         sources, words = self.arcs.rows(), self.categories + len(states) + self.lexicon.rows()
-        groups = [
+        groups: list[tuple[Array, Array, Array | int, Array]] = [
             (self.owner, states, -1, self.start),
             (states, self.child, -1, self.final),
             (states[sources], self.child[sources], states[self.arcs.columns], self.arcs.weights),

@@ -20,7 +20,7 @@ def _parsed(text: str) -> tuple[str, list[Rule]]:
         # NLTK drops a last line that ends in a backslash, unless some other line follows it.
         start, productions = read_grammar(text + "\n ", standard_nonterm_parser, probabilistic=True)
     except ValueError as error:
-        problem = str(error).partition("\n")[0]
+        problem = str(error).partition("\n")[0].removesuffix("!")
         raise FstlmError(
             f"{problem:.200}; write each rule like NP -> 'the' N [0.25] | N [0.75], with plain "
             "decimals, and comments on lines of their own"

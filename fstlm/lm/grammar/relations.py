@@ -1,10 +1,13 @@
 """Weighted relations between numbered things, as sparse matrices, and their closures."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from fstlm.jit import Array, frozen
+from fstlm.jit import Array, frozen, inline, kernel, u64
+
+_MOST_TERMS = 3000
 
 
 class DivergenceError(ValueError):
@@ -13,6 +16,26 @@ class DivergenceError(ValueError):
     def __init__(self, row: int) -> None:
         super().__init__("a recursion never ends")
         self.row = row
+
+
+@inline
+def join(a: float, b: float, best: bool) -> float:
+    """The weight of two alternatives: the heavier, or their sum."""
+    return (a if a > b else b) if best else a + b
+
+
+@kernel
+def _eliminate(paths: Array, row: int, pivot: int, columns: Array, best: bool) -> None:
+    """Let every path pass through `pivot`, whose row is `row` and has weights in `columns`."""
+    loops = 1.0 if best else 1 / (1 - paths[row, pivot])
+    for other in range(len(paths)):
+        into = paths[other, pivot] * loops
+        if into > 0 and other != row:
+            for column in columns:
+                through = into * paths[row, u64(column)]
+                paths[other, u64(column)] = join(paths[other, u64(column)], through, best)
+    for column in columns:
+        paths[row, column] *= loops
 
 
 class Relation(NamedTuple):
@@ -66,32 +89,58 @@ class Relation(NamedTuple):
         Args:
             best: The weight of the heaviest path instead.
         """
-        join = np.maximum if best else np.add
+        plus = np.maximum if best else np.add
         sources, rows = np.unique(self.rows(), return_inverse=True)
         paths = np.zeros((len(sources), self.size))
-        join.at(paths, (rows, self.columns), self.weights)
-        for row, pivot in enumerate(sources.tolist()):
-            loop = 0.0 if best else paths[row, pivot]
-            if loop >= 1:
+        plus.at(paths, (rows, self.columns), self.weights)
+        # Pivots with few neighbours go first, which keeps the matrix sparse for longest.
+        degrees = np.diff(self.first) * np.bincount(self.columns, minlength=self.size)
+        for row in np.argsort(degrees[sources], kind="stable").tolist():
+            pivot = int(sources[row])
+            if not best and paths[row, pivot] >= 1:
                 raise DivergenceError(pivot)
-            into = np.flatnonzero(paths[:, pivot])
-            paths[into] = join(paths[into], np.outer(paths[into, pivot] / (1 - loop), paths[row]))
+            _eliminate(paths, row, pivot, np.flatnonzero(paths[row]), best)
         itself, loops = np.arange(self.size), (np.arange(len(sources)), sources)
         diagonal = np.ones(self.size)
-        diagonal[sources], paths[loops] = join(1, paths[loops]), 0
+        diagonal[sources], paths[loops] = plus(1, paths[loops]), 0
         rows, columns = np.nonzero(paths)
         weights = np.append(diagonal, paths[rows, columns])
         return Relation.of(
             self.size, np.append(itself, sources[rows]), np.append(itself, columns), weights
         )
 
+    def series(self, vector: Array) -> Array:
+        """`closure().times(vector)`, term by term if that settles soon, as it mostly does."""
+        total, term, rows = vector.copy(), vector, self.rows()
+        for _ in range(_MOST_TERMS):
+            term = sum_by(rows, self.weights * term[self.columns], self.size)
+            total += term
+            if (term <= 1e-15 * total).all():
+                return total
+            if term.max() > 1e100:
+                break
+        return self.closure().times(vector)
+
+    def _finishing_order(self, roots: list[int]) -> Iterator[tuple[int, int]]:
+        """Each row as a depth-first search leaves it, with the root that it was reached from."""
+        seen = set[int]()
+        for root in roots:
+            stack = [(-1, iter([root]))]
+            while stack:
+                if (row := next((r for r in stack[-1][1] if r not in seen), None)) is not None:
+                    seen.add(row)
+                    stack.append((row, iter(self.row(row)[0].tolist())))
+                elif (row := stack.pop()[0]) >= 0:
+                    yield row, root
+
     def components(self) -> Array:
-        """For each row of a square matrix, the lowest row with which it shares a cycle."""
-        reach = self._replace(weights=np.ones(len(self.weights))).closure(best=True)
-        rows, columns, lowest = reach.rows(), reach.columns, np.arange(self.size)
-        mutual = np.isin(rows * self.size + columns, columns * self.size + rows)
-        np.minimum.at(lowest, rows[mutual], columns[mutual])
-        return lowest
+        """For each row of a square matrix, one row that stands for all on a cycle with it.
+
+        This is Kosaraju's algorithm.
+        """
+        order = [row for row, _ in self._finishing_order(list(range(self.size)))]
+        roots = dict(self.transposed()._finishing_order(order[::-1]))
+        return np.array([roots[row] for row in range(self.size)])
 
 
 def sum_by(groups: Array, values: Array, size: int) -> Array:

@@ -121,7 +121,7 @@ def _check_ends(net: Network, empty: Array, groups: dict[str, list[Rule]]) -> No
     symbols, children = list(groups), net.children(CRITICAL * net.visits())
     try:
         if not len(endless := net.endless(net.lexical() + empty > 0)):
-            children.closure()
+            children.series(np.ones(net.categories))
             return
         blamed, remedy = endless, "add a rule that ends the recursion"
     except DivergenceError as error:
@@ -146,15 +146,17 @@ def _skips(net: Network, null: Array) -> Array:
 
 def _null_probabilities(net: Network, empty: Array) -> Array:
     """The probability that each category derives no words, by Newton's method from 0."""
-    wordless = net.children(np.ones(len(net.owner))).closure(best=True).times(net.lexical()) == 0
-    null, backwards = wordless.astype(np.float64), net.arcs.transposed()
+    children, worded = net.children(np.ones(len(net.owner))), net.lexical() > 0
+    while not np.array_equal(worded, worded := worded | (children.times(worded) > 0)):
+        pass
+    null, backwards = (~worded).astype(np.float64), net.arcs.transposed()
     for _ in range(_MOST_ROUNDS):
         ends, into = _skips(net, null), net.start
         while not np.array_equal(into, into := net.start + backwards.times(null[net.child] * into)):
             pass
         value = empty + sum_by(net.owner, net.start * null[net.child] * ends, net.categories)
-        slopes = net.children(into * ends * ~wordless[net.owner])
-        step = slopes.closure().times((value - null) * ~wordless)
+        slopes = net.children(into * ends * worded[net.owner])
+        step = slopes.series(np.maximum(value - null, 0) * worded)
         null += step
         if (abs(step) <= 1e-14 * null).all():
             break
