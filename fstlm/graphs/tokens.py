@@ -9,13 +9,12 @@ from typing import NamedTuple
 from fstlm.errors import FstlmError
 from fstlm.files import StrPath, describe, read_lines, suffix
 from fstlm.fst.symbols import read_symbols
+from fstlm.speech.labels import BLANKS
 from fstlm.text.tokenizers import SPACE
 
 EPSILON, BLANK = "<eps>", "<blk>"
 RESERVED = re.compile(rf"{EPSILON}|#\d+")
 """Epsilon and the disambiguation symbols."""
-
-_BLANKS = (BLANK, "<blank>", "<ctc_blank>", "<pad>", "[pad]", "", EPSILON)
 
 
 class Tokens(NamedTuple):
@@ -55,7 +54,7 @@ def _blank_column(labels: list[str], blank: str | None) -> int:
     if blank in labels:
         return labels.index(blank)
     lowered = [label.lower() for label in labels]
-    if blank is None and (known := [name for name in _BLANKS if name in lowered]):
+    if blank is None and (known := [name for name in BLANKS if name in lowered]):
         return lowered.index(known[0])
     problem = "none is known as a blank" if blank is None else f"the blank {blank!r} is not one"
     raise FstlmError(f"of the labels, {problem}; name the blank with --blank")
