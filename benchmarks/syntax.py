@@ -77,8 +77,8 @@ def speed(trees: int, words: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=["perplexity", "speed"])
-    parser.add_argument("--trees", type=int, default=300, help="to learn the timed grammar from")
-    parser.add_argument("--words", type=int, default=8, help="in the treebank sentence to time")
+    parser.add_argument("--trees", type=int, default=100, help="to learn the timed grammar from")
+    parser.add_argument("--words", type=int, default=5, help="in the treebank sentence to time")
     arguments = parser.parse_args()
     if arguments.measure == "speed":
         speed(arguments.trees, arguments.words)

@@ -143,7 +143,7 @@ def check_length(words: int) -> None:
 def _frozen[T: (Network, Relation)](fields: T) -> T:
     """With read-only arrays, which unpickled ones are not, so that the kernel has one signature."""
     kinds: dict[type, Any] = {np.ndarray: frozen, Relation: _frozen, int: int}
-    return fields._make(kinds.get(type(field), float)(field) for field in fields)
+    return type(fields)(*(kinds.get(type(field), float)(field) for field in fields))
 
 
 class Parser:

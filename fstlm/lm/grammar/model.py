@@ -112,6 +112,8 @@ class GrammarModel(LanguageModel):
             return np.where(tokens == BOS, 0, np.log10(p[:-1]))
 
     def next_probabilities(self, history: Array) -> Array:
+        if not len(history):  # Mixing and decoding ask only this, and it needs no second parser.
+            return self.network.frequencies()
         start, end = _sentences(history)[-1]
         parser, chart = self._read(history[start:], np.empty(end - start + 1), start > 0)
         return parser.following(chart)

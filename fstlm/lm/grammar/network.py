@@ -74,6 +74,14 @@ class Network(NamedTuple):
             ends = now
             done[self.owner[ends & (self.start > 0)]] = True
 
+    def frequencies(self) -> Array:
+        """Each word's share of endless text, in which `</s>` counts as a word."""
+        roots = (1 - self.empty) * (np.arange(self.categories) == ROOT)
+        parents = self.children(CRITICAL * self.visits()).transposed()
+        counts = self.lexicon.times(parents.series(roots))
+        counts[EOS] = 1
+        return counts / counts.sum()
+
     def suffixes(self) -> Network:
         """The grammar of what is left of a sentence, from a random token of endless text.
 

@@ -146,7 +146,9 @@ def test_next_words_are_ratios_of_enumerated_counts(read):
     counts[()] = sum(counts[word,] for word in ("a", "b", "</s>"))
     for (*context, word), count in ((key, n) for key, n in counts.items() if key):
         if word != "<s>":
-            assert grammar.prob(word, context) == pytest.approx(count / counts[*context,])
+            expected = pytest.approx(count / counts[*context,])
+            assert grammar.prob(word, context) == expected
+            assert grammar.distribution(context)[grammar.vocabulary.index(word)] == expected
 
 
 @pytest.mark.parametrize("text", [ATTACHMENT, LISTS])
