@@ -5,6 +5,7 @@ can write it out and take the memory back. The code that uses it cannot tell the
 """
 
 import contextlib
+import ctypes
 import math
 import mmap
 import os
@@ -105,6 +106,17 @@ def _spilled(size: int) -> NDArray[np.uint8]:
         return whole[start : start + size]
 
 
+def _own_pages(size: int) -> NDArray[np.uint8]:
+    """Memory that goes back to the system when it is freed, where `malloc` would keep it."""
+    try:
+        pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    except OSError as error:
+        raise MemoryError from error
+    with contextlib.suppress(AttributeError, OSError):
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, np.uint8)
+
+
 def zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
     """`np.zeros`, whose fresh pages cost no more than those of `np.empty`."""
     global _held
@@ -116,9 +128,15 @@ def zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
             _held += size
     if not fits:
         return _spilled(size).view(dtype)
-    array = np.zeros(count, dtype)
+    array = _own_pages(size)
     weakref.finalize(array, _release, size)
-    return array
+    return array.view(dtype)
+
+
+def give_back() -> None:
+    """Have glibc return the freed scratch arrays that its threads still hold."""
+    with contextlib.suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def copy(array: NDArray[Any]) -> NDArray[Any]:

@@ -101,8 +101,11 @@ def sample(
 def info(model: options.Model, as_json: options.Json = False) -> None:
     """Describe a model, and check that every context sums to 1."""
     from fstlm import store
+    from fstlm.transduction.loader import KINDS
 
-    if store.kind_of(model) == "corrector":
+    if (kind := store.kind_of(model)) == "corrector":
         terminal.print_fields(fstlm.Corrector.load(model).info(), as_json)
+    elif kind in KINDS:
+        terminal.print_fields(fstlm.load(model).info(), as_json)
     else:
         terminal.print_fields(fstlm.describe(options.load_model(model)), as_json)

@@ -153,7 +153,7 @@ def exchange(counts: Counts, wanted: int) -> Array:
     `<unk>`, `<s>` and `</s>` are classes 0 to 2, and up to `wanted` more follow. Words that were
     never seen join `<unk>`. It stops after a pass in which at most one word in a hundred moves.
     """
-    word_counts = counts.values[1]
+    word_counts, seen = (values.astype(np.int64) for values in counts.values[1:3])
     words = np.argsort(-word_counts[_FIXED:], kind="stable") + _FIXED
     words = frozen(words[word_counts[words] > 0])
     size = _FIXED + min(wanted, len(words))
@@ -161,7 +161,7 @@ def exchange(counts: Counts, wanted: int) -> Array:
     classes[:_FIXED] = range(_FIXED)
     # The commonest words found the classes, and the rest wait together in the last.
     classes[words] = np.minimum(_FIXED + np.arange(len(words)), size - 1)
-    left, right, seen = counts.ngrams.contexts(2), counts.ngrams.words[2], counts.values[2]
+    left, right = counts.ngrams.contexts(2), counts.ngrams.words[2]
     after, before = _side(left, right, seen, classes, size), _side(right, left, seen, classes, size)
     class_counts = np.bincount(classes, word_counts, size).astype(np.int64)
     table = frozen(_n_log_n(np.arange(_TABLE)))

@@ -33,8 +33,8 @@ class Counts:
     """How often each n-gram of a corpus occurs. `a + b` counts both corpora.
 
     Attributes:
-        values: `values[k][i]` is the int64 count of k-gram `i`. The unigrams `<s>` and `</s>`
-            both count the sentences.
+        values: `values[k][i]` is the count of k-gram `i`, as int32 or int64. The unigrams `<s>`
+            and `</s>` both count the sentences.
         spare: Some of the counted sentences, as word numbers, for a method that has to set text
             aside. Counts that were cut, or read from a text file, have none.
     """

@@ -205,7 +205,9 @@ def write_counts(
 
 
 def counts_to_part(ngrams: Ngrams, values: list[Array]) -> Part:
-    arrays = {f"counts{order}": counts for order, counts in enumerate(values)}
+    arrays = {f"counts{order}": workspace.zeros(len(v), np.int64) for order, v in enumerate(values)}
+    for wide, counts in zip(arrays.values(), values, strict=True):
+        wide[:] = counts
     for order in range(2, ngrams.order + 1):
         arrays |= {f"first{order}": ngrams.first[order - 1], f"words{order}": ngrams.words[order]}
     return Part("ngram-counts", arrays=arrays)

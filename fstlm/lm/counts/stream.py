@@ -15,7 +15,7 @@ from fstlm.lm.trie.sorted_runs import LOW_HALF, sort_run
 from fstlm.parallel import cores, ordered_map, slices
 from fstlm.text.vocabulary import EOS, count_numbers
 
-_SMALLEST_SHARD, _LARGEST_SHARD = 1 << 16, 1 << 22
+_SMALLEST_SHARD, _LARGEST_SHARD = 1 << 16, 1 << 20
 _BLOCK = 1 << 16
 
 
@@ -134,11 +134,11 @@ def _count_shard(
     # Only a very common word makes a shard so large that its scratch arrays may have to spill.
     empty = np.empty if total <= 2 * _usual_shard(order) else workspace.zeros
     rows = empty(total * (order - 1), np.int32).reshape(total, order - 1)
-    _gather(tokens, dealt, shard, low, np.cumsum(sizes) - sizes, rows)
+    _gather(tokens, dealt, shard, low, np.cumsum(sizes, dtype=np.int64) - sizes, rows)
     keys, spare = empty(total, np.int64), empty(total, np.int64)
     last, levels = np.arange(low, low + len(sizes), dtype=np.int32), []
     for column in range(order - 1):
-        shapes = (len(sizes), np.int32), (total, np.int32), (total, np.int64)
+        shapes = (len(sizes), np.int32), (total, np.int32), (total, np.int32)
         level = _Level(*(empty(*shape) for shape in shapes))
         count = _refine(rows, column, keys, spare, sizes, last, level)
         last, sizes = level.words[:count], level.counts[:count]
@@ -147,14 +147,18 @@ def _count_shard(
 
 
 def count_tokens(tokens: Array, vocabulary_size: int, order: int) -> tuple[Ngrams, list[Array]]:
-    """The n-grams of a stream of `<s> ... </s>` sentences, and their int64 counts by order."""
+    """The n-grams of a stream of `<s> ... </s>` sentences, and their counts by order.
+
+    Those are int32, to save memory, unless there are more tokens than it can count.
+    """
     tokens = frozen(tokens)
     unigrams = count_numbers(tokens, vocabulary_size)
+    unigrams = unigrams.astype(np.int32 if len(tokens) < 2**31 else np.int64)
     ngrams, counts = Ngrams(vocabulary_size), [np.array([len(tokens)]), unigrams]
     if order == 1:
         return ngrams, counts
 
-    sizes = unigrams.copy()
+    sizes = unigrams.astype(np.int64)
     sizes[EOS] = 0
     step = max(min(len(tokens) // (3 * cores()), _usual_shard(order)), _SMALLEST_SHARD)
     cuts = np.searchsorted(np.cumsum(sizes), np.arange(step, len(tokens), step))
@@ -163,12 +167,14 @@ def count_tokens(tokens: Array, vocabulary_size: int, order: int) -> tuple[Ngram
 
     def count_shard(shard: int) -> list[_Level]:
         low, high = bounds[shard : shard + 2]
-        return _count_shard(tokens, order, dealt, shard, low, sizes[low:high])
+        return _count_shard(tokens, order, dealt, shard, low, sizes[low:high].astype(np.int32))
 
     with progress.task("Counting", len(tokens)) as advance:
         for levels in ordered_map(count_shard, range(len(bounds) - 1)):
             shards.append(levels)
             advance(len(tokens) / (len(bounds) - 1))
+    if len(tokens) > _LARGEST_SHARD:
+        workspace.give_back()
     for _ in range(order - 1):
         children, words, level_counts = zip(*[shard.pop(0) for shard in shards], strict=True)
         joined = np.concatenate(words, out=word_array(sum(map(len, words))))

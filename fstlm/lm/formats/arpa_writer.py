@@ -95,9 +95,8 @@ def write_arpa(path: StrPath, vocabulary: Vocabulary, columns: Columns) -> None:
 
     def text(order: int, part: slice) -> Array:
         backoff = backoffs[order][part] if order < len(backoffs) else np.empty(0, np.float32)
-        lines = _Lines(
-            *map(frozen, (ngrams.spell(order, part), columns.logp[order][part], backoff))
-        )
+        words = ngrams.spell_between(order, part.start, part.stop)
+        lines = _Lines(*map(frozen, (words, columns.logp[order][part], backoff)))
         room = order * (vocabulary.longest + 1) + _NUMBERS_ROOM
         size = len(lines.logp) * (24 + 10 * order) + room
         while True:
@@ -112,8 +111,6 @@ def write_arpa(path: StrPath, vocabulary: Vocabulary, columns: Columns) -> None:
         for order in range(1, len(sizes)):
             stream.write(f"\n\\{order}-grams:\n".encode())
             parts = slices(sizes[order], 1 << 15)
-            if parts:
-                ngrams.contexts(order)  # Made once here, not by each thread.
             for block in ordered_map(lambda part, k=order: text(k, part), parts):  # type: ignore[misc]
                 stream.write(block.data)
                 advance(sizes[order] / len(parts))

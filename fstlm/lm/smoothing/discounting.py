@@ -71,7 +71,8 @@ def longest_counts(counts: Counts) -> list[Array]:
     """`event_counts` of n-grams that cannot be longer: the top order's, and those from `<s>`."""
     values = event_counts(counts)
     for order in range(1, counts.order):
-        longest, at = workspace.zeros(len(values[order]), np.int64), openings(counts.ngrams, order)
+        longest = workspace.zeros(len(values[order]), values[order].dtype)
+        at = openings(counts.ngrams, order)
         longest[at] = values[order][at]
         values[order] = longest
     return values
@@ -115,9 +116,12 @@ def _columns(ngrams: Ngrams, counts: list[Array], splits: Sequence[Split], blend
     p, backoff = [np.array([1 / (ngrams.sizes[1] - 1)], np.float32)], []
     for k, rule in enumerate(splits, 1):
         order = _Order(frozen(counts[k]), ngrams.suffixes(k), p[-1], blend or k == 1)
+        if blend:  # Backing off goes over the links again.
+            ngrams.forget_links(k - 1)
         listed, gamma = _divide_order(ngrams.first[k - 1], order, rule)
         p.append(listed)
         backoff.append(gamma)
+        counts[k] = counts[0]
     p[0][0], p[1][BOS], backoff[0][0] = 1, 0, 1
 
     def take_log(values: Array) -> None:
@@ -132,7 +136,8 @@ def interpolated(ngrams: Ngrams, counts: list[Array], splits: Sequence[Split]) -
     """P(w | h) = (kept(hw) + freed(h) P(w | h')) / Z(h).
 
     Args:
-        counts: By order from 0. The unigram `<s>` has count 0.
+        counts: By order from 0. The unigram `<s>` has count 0. The list lets go of each order as
+            that is done, to make room for the next.
         splits: By order from 1.
     """
     return _columns(ngrams, counts, splits, blend=True)

@@ -20,7 +20,7 @@ from fstlm.parallel import ordered_map
 @kernel
 def _count_left_neighbours(suffixes: Array, neighbours: Array) -> None:
     for i in range(len(suffixes)):
-        prefetch(neighbours, 8 * suffixes[min(i + 32, len(suffixes) - 1)])
+        prefetch(neighbours, neighbours.itemsize * suffixes[min(i + 32, len(suffixes) - 1)])
         neighbours[suffixes[i]] += 1
 
 
@@ -30,7 +30,8 @@ def continuation_counts(counts: Counts) -> list[Array]:
     ngrams.suffixes(top)  # Links each order to the one below before the threads ask for it.
 
     def adjust(order: int) -> Array:
-        adjusted, at = workspace.zeros(ngrams.sizes[order], np.int64), openings(ngrams, order)
+        adjusted = workspace.zeros(ngrams.sizes[order], values[order].dtype)
+        at = openings(ngrams, order)
         _count_left_neighbours(ngrams.suffixes(order + 1), adjusted)
         adjusted[at] = values[order][at]
         return adjusted

@@ -11,7 +11,7 @@ from fstlm.jit import Array, frozen, i64, kernel, prefetch, scratch
 from fstlm.lm.trie.sorted_runs import BATCH, LOW_HALF, search_runs, sort_run
 from fstlm.parallel import for_slices, ordered_map
 
-_NGRAMS_A_JOB = 1 << 18
+_NGRAMS_A_JOB, _KEPT_LINKS = 1 << 18, 1 << 23
 
 
 @kernel
@@ -186,16 +186,31 @@ class Ngrams:
             self._contexts[order] = frozen(owners[:-1])
         return self._contexts[order]
 
+    def _contexts_between(self, order: int, start: int, stop: int) -> Array:
+        """A stretch of `contexts`, without making the whole."""
+        if order in self._contexts:
+            return self._contexts[order][start:stop]
+        first, owners = self.first[order - 1], np.zeros(stop - start + 1, np.int32)
+        low, high = first.searchsorted(np.int32([start + 1, stop])) - np.int32([1, 0])
+        _owners(frozen(np.maximum(first[low : high + 1] - start, 0)), owners)
+        return owners[:-1] + np.int32(low)
+
+    def forget_links(self, order: int) -> None:
+        """Free an order's `suffixes` if they are large. They are made again when next needed."""
+        if self.sizes[order] > _KEPT_LINKS:
+            self._suffixes.pop(order, None)
+
     def suffixes(self, order: int) -> Array:
         """For each n-gram of an order, the index of the n-gram without its first word."""
         if order <= 2:
             return self.words[2] if order == 2 else self.contexts(1)
         if order not in self._suffixes:
-            lower, contexts = self.suffixes(order - 1), self.contexts(order)
+            lower = self.suffixes(order - 1)
             found = workspace.zeros(self.sizes[order], np.int32)
 
             def link(part: slice) -> None:
-                shorter, words = frozen(lower.take(contexts[part])), self.words[order][part]
+                contexts = self._contexts_between(order, part.start, part.stop)
+                shorter, words = frozen(lower.take(contexts)), self.words[order][part]
                 _find(self.first[order - 2], self.words[order - 1], shorter, words, found[part])
 
             for_slices(link, len(found))
@@ -224,6 +239,16 @@ class Ngrams:
         for k in range(order, 0, -1):
             columns.append(self.words[k][indices])
             indices = self.contexts(k)[indices]
+        return np.stack(columns[::-1])
+
+    def spell_between(self, order: int, start: int, stop: int) -> Array:
+        """`spell` for a stretch that is not empty, with no memory kept."""
+        columns, indices = [], np.arange(start, stop)
+        for k in range(order, 0, -1):
+            columns.append(self.words[k].take(indices))
+            if k > 1:
+                low, high = int(indices[0]), int(indices[-1]) + 1
+                indices = self._contexts_between(k, low, high).take(indices - low)
         return np.stack(columns[::-1])
 
     @classmethod

@@ -21,7 +21,7 @@ def _sum_runs(first: Array, counts: Array, sums: Array) -> None:
 
 
 def context_counts(ngrams: Ngrams, order: int, counts: Array) -> Array:
-    """For each context, the sum of the int64 counts of the n-grams of this order that follow it."""
+    """For each context, the sum of the counts of the n-grams of this order that follow it."""
     sums, counts = workspace.zeros(ngrams.sizes[order - 1], np.int64), frozen(counts)
     for_contexts(ngrams.first[order - 1], lambda first, at: _sum_runs(first, counts, sums[at]))
     return sums
