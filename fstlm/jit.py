@@ -4,6 +4,9 @@ Kernels see only arrays, scalars and named tuples of them. They never allocate: 
 drop its reference counting, which otherwise dominates tight loops and compile time. They do not
 check bounds either, so their callers validate. Read-only arrays are a type of their own to
 Numba; `frozen` keeps built and mapped arrays on one compiled signature.
+
+The cache extends classes that Numba does not make public, because its own would run stale or
+damaged code. So pyproject.toml bounds Numba's version, and tests/test_jit.py checks the fit.
 """
 
 import contextlib
@@ -215,7 +218,18 @@ def scratch(typing: Any, size: Any, dtype: Any) -> Any:
 
 
 @inline
+def wrapping_sum(a: int, b: int) -> int:
+    """Modulo 2**64. Signed arithmetic that overflows is undefined, and LLVM acts on that."""
+    return i64(u64(a) + u64(b))
+
+
+@inline
+def wrapping_product(a: int, b: int) -> int:
+    return i64(u64(a) * u64(b))
+
+
+@inline
 def scramble(key: int) -> int:
     """A 64-bit hash whose low bits depend on every bit of the key."""
-    key = (key ^ (key >> 32)) * 0x2545F4914F6CDD1D
+    key = wrapping_product(key ^ (key >> 32), 0x2545F4914F6CDD1D)
     return key ^ (key >> 29)

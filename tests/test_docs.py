@@ -1,6 +1,7 @@
 """The manual's examples run, and it names only what exists."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,8 @@ def test_python_examples_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for block in EXAMPLES[page]:
+        if "draw(" in block and not shutil.which("dot"):
+            pytest.skip("the rest of the page needs Graphviz's dot")
         exec(block, names)
     assert names["fstlm"] is fstlm
 

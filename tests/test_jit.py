@@ -8,8 +8,8 @@ CALLER = (
 )
 
 
-def answer(folder):
-    command = [sys.executable, "-B", "-c", "import caller; print(caller.run())"]
+def answer(folder, question="caller.run()"):
+    command = [sys.executable, "-B", "-c", f"import caller; print({question})"]
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(folder / "cache")}
     return subprocess.check_output(command, cwd=folder, env=environment, text=True).strip()
 
@@ -31,3 +31,11 @@ def test_a_stale_or_damaged_cache_is_not_believed(tmp_path):
     for path in tmp_path.rglob("*.nbi"):
         path.write_bytes(path.read_bytes()[:40])
     assert answer(tmp_path) == "7654321"
+
+
+def test_numbas_private_cache_is_used_as_assumed(tmp_path):
+    """A release that renamed what `jit.py` overrides would compile every time, without a word."""
+    (tmp_path / "caller.py").write_text(CALLER)
+    (tmp_path / "callee.py").write_text(CALLEE.format(1))
+    hits = "caller.run() and sum(caller.run.stats.cache_hits.values())"
+    assert [answer(tmp_path, hits), answer(tmp_path, hits)] == ["0", "1"]

@@ -9,7 +9,7 @@ is the high half of the value. The low half is the token's number.
 
 import numpy as np
 
-from fstlm.jit import Array, inline, load64, scramble, trailing_zeros
+from fstlm.jit import Array, inline, load64, scramble, trailing_zeros, wrapping_sum
 
 NEWLINE = 10
 NUMBER_MASK = (1 << 31) - 1
@@ -44,7 +44,7 @@ def is_separator(byte: int) -> bool:
 def token_end(text: Array, at: int) -> int:
     while True:
         chunk = load64(text, at)
-        low_bytes = (chunk - _ABOVE_SPACE) & ~chunk & _HIGH_BITS
+        low_bytes = wrapping_sum(chunk, -_ABOVE_SPACE) & ~chunk & _HIGH_BITS
         at += trailing_zeros(low_bytes) >> 3
         if low_bytes:
             if is_separator(text[at]):
@@ -59,8 +59,8 @@ def token_key(text: Array, start: int, end: int) -> int:
         return load64(text, start) & ((1 << 8 * size) - 1)
     key = size
     for at in range(start, end - 8, 8):
-        key = scramble(key + load64(text, at))
-    return scramble(key + load64(text, end - 8)) | -(1 << 63)
+        key = scramble(wrapping_sum(key, load64(text, at)))
+    return scramble(wrapping_sum(key, load64(text, end - 8))) | -(1 << 63)
 
 
 @inline

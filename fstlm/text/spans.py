@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from fstlm.jit import Array, inline, load64, prefetch, trailing_zeros
+from fstlm.jit import Array, inline, load64, prefetch, trailing_zeros, wrapping_product
 
 PADDING = b"\n" * 192
 """What has to follow a text."""
@@ -70,7 +70,7 @@ def _high_product(typing: Any, a: Any, b: Any) -> Any:
 
 @inline
 def _mixed(a: int, b: int) -> int:
-    return a * b ^ _high_product(a, b)
+    return wrapping_product(a, b) ^ _high_product(a, b)
 
 
 @inline
@@ -85,9 +85,9 @@ def span_hash(text: Array, start: int, end: int) -> int:
     while True:
         skip = max(_STEP - (end - start), 0)
         found = (
-            _pair(text, start, skip, _A, _B + found)
-            + _pair(text, start + 16, skip + 16, _C, _D)
-            + _pair(text, start + 32, skip + 32, _E, _F)
+            _pair(text, start, skip, _A, _B ^ found)
+            ^ _pair(text, start + 16, skip + 16, _C, _D)
+            ^ _pair(text, start + 32, skip + 32, _E, _F)
         )
         start += _STEP
         if start >= end:

@@ -45,7 +45,7 @@ def write_classes(path: StrPath, classes: Mapping[str, object]) -> None:
 
     def cell(text: str) -> str:
         text = "'" + text if _FORMULA.match(text) else text
-        return '"' + text.replace('"', '""') + '"' if '"' in text else text
+        return '"' + text.replace('"', '""') + '"' if '"' in text or "=" in text else text
 
     rows = [(word, str(name)) for word, name in classes.items() if word == word.strip()]
     rows.sort(key=lambda row: row[1])

@@ -10,7 +10,18 @@ probability; and the hash of the whole n-gram, which the top order goes without.
 
 import numpy as np
 
-from fstlm.jit import Array, f64, i64, inline, kernel, load64, scratch, trailing_zeros, u64
+from fstlm.jit import (
+    Array,
+    f64,
+    i64,
+    inline,
+    kernel,
+    load64,
+    scratch,
+    trailing_zeros,
+    u64,
+    wrapping_sum,
+)
 from fstlm.lm.formats.arpa_entries import parse_number, skip_blanks
 from fstlm.lm.formats.arpa_writer import LOG_ZERO
 from fstlm.lm.trie.sorted_runs import LOW_HALF
@@ -19,7 +30,7 @@ from fstlm.text.spans import PADDING, SpanTable, expect_span, find_span, low_byt
 from fstlm.text.vocabulary import BOS, EOS
 
 _MINUS, _POINT, _ZERO = b"-.0"
-_ZEROS, _HIGH_NIBBLES = 0x3030303030303030, ~0x0F0F0F0F0F0F0F0F
+_ZEROS, _SIXES, _TENS = 0x3030303030303030, 0x0606060606060606, ~0x0F0F0F0F0F0F0F0F
 _KEEP = np.frombuffer(b"\xff" * 16 + bytes(16), np.uint8)
 _PADDED = len(PADDING)
 _FIELDS, _WAITING = 5, 5 * 48
@@ -41,7 +52,7 @@ def _value(text: Array, start: int, end: int) -> float:
     if (head & 0xFF00FF == _MINUS | _POINT << 16) & (u64(whole) < 10) & (u64(decimals) <= 16):
         high = (load64(text, start + 3) ^ _ZEROS) & load64(_KEEP, 16 - decimals)
         low = (load64(text, start + 11) ^ _ZEROS) & load64(_KEEP, 24 - decimals)
-        if not (high | low | high + 0x0606060606060606 | low + 0x0606060606060606) & _HIGH_NIBBLES:
+        if not (high | low | wrapping_sum(high, _SIXES) | wrapping_sum(low, _SIXES)) & _TENS:
             digits = (whole * 10**8 + _eight_digits(high)) * 10**8 + _eight_digits(low)
             return np.float32(f64(-digits) * 1e-16)
     value, stop = parse_number(text, start)

@@ -48,7 +48,7 @@ def test_swordfish_gains_from_salmon():
 
 @given(corpora(), corpora(("a", "b", "z")), st.integers(1, 5), st.integers(1, 4))
 def test_it_is_a_distribution_and_a_source(lines, test, classes, order):
-    lm = fstlm.train_classes(lines, classes, order, vocabulary="abcdz")
+    lm = fstlm.train_classes(lines, classes, order, vocabulary=[*"abcdz"])
     contract.assert_consistent(lm, test[:4])
     contract.assert_steps_as_it_scores(lm, test)
 
