@@ -25,7 +25,7 @@ from fstlm.jit import Array
 STOP, SILENT = "</s>", ""
 """The tokens of entries that end the input, and of those that G does not read."""
 
-_LETTER_PRIOR, _LEAST_WEIGHT = 2.3, 1e-6
+_LETTER_PRIOR, _LEAST_WEIGHT, _SMALL_PENALTY = 2.3, 1e-6, 2.0
 
 
 class Scales(NamedTuple):
@@ -45,7 +45,7 @@ class Scales(NamedTuple):
 
     def widened(self, beam: float) -> float:
         """A beam that keeps as much, if these make words dearer."""
-        return beam * max(self.weight, 1) + max(-self.bonus, 0)
+        return beam * max(self.weight, 1) + max(-self.bonus - _SMALL_PENALTY, 0)
 
 
 class Observation(NamedTuple):
@@ -225,7 +225,7 @@ class Words:
         found = WordLattice(lattice, spans.take(lattice.arcs["tag"]), np.zeros(len(kept)))
         if self._spelling and entries.max(initial=0) >= self.closer:
             weight = self.scales.weight
-            found, paid = found.composed(self._spelling, self._letters, margin, weight)
+            found, paid = found.composed(self._spelling, self._letters, margin / 2, weight)
             found = found._replace(spelling=paid / weight).pruned(self._spelled_guesses, margin)
         return found if len(found.spans) else None
 

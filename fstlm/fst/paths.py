@@ -146,13 +146,18 @@ def _add_costs(a: float, b: float) -> float:
 
 
 @kernel
-def _forward_backward(steps: Array, costs: Array, forward: Array, backward: Array) -> None:
+def _forward_backward(
+    steps: Array, costs: Array, forward: Array, backward: Array, out: Array
+) -> None:
     for i in range(len(steps)):
         after = steps[i].after
         forward[after] = _add_costs(forward[after], forward[steps[i].before] + costs[i])
     for i in range(len(steps) - 1, -1, -1):
         before = steps[i].before
         backward[before] = _add_costs(backward[before], backward[steps[i].after] + costs[i])
+    for i in range(len(steps)):
+        cost = forward[steps[i].before] + costs[i] + backward[steps[i].after]
+        out[steps[i].arc] += math.exp(backward[0] - cost)
 
 
 def posteriors(product: Product) -> Array:
@@ -163,6 +168,5 @@ def posteriors(product: Product) -> Array:
     steps, costs = product.steps, product.step_costs()
     forward, backward = np.full((2, len(product.states)), np.inf)
     forward[0], backward[product.finals()] = 0, 0
-    _forward_backward(steps, costs, forward, backward)
-    through = np.exp(backward[0] - forward[steps["before"]] - costs - backward[steps["after"]])
-    return np.bincount(steps["arc"], through, len(product.lattice.arcs))
+    _forward_backward(steps, costs, forward, backward, out := np.zeros(len(product.lattice.arcs)))
+    return out

@@ -14,13 +14,15 @@ from fstlm.speech import tuning, vocabulary
 from fstlm.speech.frames import FrameArray, checked
 from fstlm.speech.hotwords import HotwordList, phrases_of
 from fstlm.speech.labels import LabelList, Labels
-from fstlm.speech.machines import Machines
+from fstlm.speech.machines import Machines, Weights
 from fstlm.speech.stream import Stream
 from fstlm.speech.transcript import Transcript
 from fstlm.text.batches import strings
 from fstlm.text.pronunciations import Pronunciations
 
-_BEAM, _LM_WEIGHT, _BONUS_A_WEIGHT = 12.0, 0.7, 2.0
+_BEAM, _LM_WEIGHT = 11.0, 0.8
+_WORD_BONUS, _LETTER_BONUS = -1.5, 1.5
+"""For each unit of the model's weight."""
 
 
 class CtcDecoder:
@@ -36,6 +38,7 @@ class CtcDecoder:
         hotwords: HotwordList = (),
         lm_weight: float = _LM_WEIGHT,
         word_bonus: float | None = None,
+        letter_bonus: float | None = None,
         unknown_cost: float = 0.0,
     ) -> None:
         """Build the machines, to decode any number of utterances.
@@ -50,7 +53,10 @@ class CtcDecoder:
             hotwords: Words or phrases to favour, which may be new to the model; or each one's
                 boost in nats.
             lm_weight: What the model's costs are multiplied by. At 0 the model is not used.
-            word_bonus: Nats taken off for each word. By default it is in proportion to the weight.
+            word_bonus: Nats taken off for each word. By default -1.5 times the model's weight.
+            letter_bonus: Nats taken off for each frame that says a letter, not a blank or a
+                space. It makes up for the model's liking for short words, so by default it is 1.5
+                times the model's weight.
             unknown_cost: Nats added to the language cost of a word that the model lacks.
         """
         Scales.checked(lm_weight, 0)
@@ -60,24 +66,23 @@ class CtcDecoder:
             self._vocabulary = vocabulary.spelled(self._labels, lm)
         else:
             self._vocabulary = vocabulary.pronounced(self._labels, lm, lexicon)
-        bonus = _BONUS_A_WEIGHT * weight if word_bonus is None else word_bonus
-        self._build(hotwords, Scales.checked(weight, bonus, unknown_cost))
+        word = _WORD_BONUS * min(weight, 2) + 0.0 if word_bonus is None else word_bonus
+        letter = _LETTER_BONUS * min(weight, 2) if letter_bonus is None else letter_bonus
+        self._build(hotwords, Weights(weight, word, unknown_cost, letter))
 
-    def _build(self, hotwords: HotwordList, scales: Scales) -> None:
+    def _build(self, hotwords: HotwordList, weights: Weights) -> None:
         phrases = phrases_of(hotwords, self._vocabulary.grammar.of_letters)
-        self._machines = Machines.of(self._labels, self._vocabulary, phrases, scales)
+        self._machines = Machines.of(self._labels, self._vocabulary, phrases, weights)
 
     @property
     def weights(self) -> dict[str, float]:
-        """`lm_weight`, `word_bonus` and `unknown_cost`, to keep and pass to another decoder."""
-        weight, bonus, unknown = self._machines.words.scales
-        weight *= self._machines.has_model
-        return {"lm_weight": weight, "word_bonus": bonus, "unknown_cost": unknown}
+        """The four weights by their names, to keep and pass to another decoder."""
+        return self._machines.weights._asdict()
 
     def with_hotwords(self, hotwords: HotwordList) -> Self:
         """A copy with these hotwords in place of its own."""
         other = copy.copy(self)
-        other._build(hotwords, self._machines.words.scales)
+        other._build(hotwords, self._machines.weights)
         return other
 
     def stream(self, n: int = 1, *, beam: float = _BEAM) -> Stream:
@@ -89,7 +94,7 @@ class CtcDecoder:
 
         Args:
             log_probs: Frames by labels, in NumPy or as a tensor. Logits and probabilities do too.
-            beam: How many nats behind the best a reading may fall. It is doubled, twice at most,
+            beam: How many nats behind the best a reading may fall. It grows by half, twice at most,
                 while fewer than `n` are found.
         """
         stream = self.stream(n, beam=beam)
@@ -145,13 +150,13 @@ class CtcDecoder:
                 "with a string for each utterance"
             )
 
-        def scaled(scales: Scales) -> Self:
+        def weighted(weights: Weights) -> Self:
             other = copy.copy(self)
-            other._machines = self._machines.scaled(scales)
+            other._machines = self._machines.weighted(weights, self._labels)
             return other
 
-        def errors(scales: Scales) -> int:
-            heard = (best.text for [best] in scaled(scales).decode_batch(rows))
+        def errors(weights: Weights) -> int:
+            heard = (best.text for [best] in weighted(weights).decode_batch(rows))
             return tuning.words_wrong(heard, texts, spaced=bool(self._machines.joiner))
 
-        return scaled(tuning.descend(errors, self._machines.words.scales))
+        return weighted(tuning.descend(errors, self._machines.weights))

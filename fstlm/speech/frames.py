@@ -12,7 +12,7 @@ from fstlm.jit import Array, frozen, kernel
 type FrameArray = Any
 """Frames by labels: log probabilities, logits or probabilities, in NumPy or as a tensor."""
 
-_NEGLIGIBLE = 16.0
+_NEGLIGIBLE = 14.0
 
 
 def checked(frames: FrameArray, columns: int) -> Array:
@@ -53,27 +53,31 @@ class Frames(NamedTuple):
     """The frame at each position."""
     floors: Array
     """For each number of frames, what their best labels cost together."""
+    bonuses: Array
+    """For each column, the nats that were taken off all its costs here."""
 
 
 @kernel
 def _prune(rows: Array, width: float, most: int, row: Array, out: Frames) -> tuple[int, int]:
     """Returns the numbers of steps and arcs."""
     _, sources, letters, costs, _ = out.heard
-    steps = arcs = alone = 0
+    bonuses, top = out.bonuses, 0.0
+    for bonus in bonuses:
+        top = max(top, bonus)
+    steps, arcs, alone, negligible = 0, 0, 0, _NEGLIGIBLE + top
     for frame in range(len(rows)):
-        total, least, best = 0.0, np.inf, -np.inf
+        total, least = 0.0, np.inf
+        for i in range(len(row) if rows[frame, 0] >= 0 else 0):
+            total, least = total + rows[frame, i], min(least, rows[frame, i])
+        linear, best = least >= 0 and abs(total - 1) < 0.01, -np.inf
         for i in range(len(row)):
-            row[i] = rows[frame, i]
-            total, least, best = total + row[i], min(least, row[i]), max(best, row[i])
-        if least >= 0 and abs(total - 1) < 0.01:
-            best = math.log(best)
-            for i in range(len(row)):
-                row[i] = math.log(row[i])
+            row[i] = math.log(rows[frame, i]) if linear else rows[frame, i]
+            best = row[i] + bonuses[i] if row[i] + bonuses[i] > best else best
         total, size = 0.0, 0
         for i in range(len(row)):
-            cost = best - row[i]
-            if cost < _NEGLIGIBLE:
-                total += math.exp(-cost)
+            cost = best - row[i] - bonuses[i]
+            if cost < negligible:
+                total += math.exp(row[i] - best + top)
             if cost <= width and (size < most or cost < costs[arcs + size - 1]):
                 size = min(size + 1, most)
                 at = arcs + size - 1
@@ -81,7 +85,7 @@ def _prune(rows: Array, width: float, most: int, row: Array, out: Frames) -> tup
                     letters[at], costs[at] = letters[at - 1], costs[at - 1]
                     at -= 1
                 letters[at], costs[at], sources[arcs + size - 1] = i + 1, cost, steps
-        out.floors[frame + 1] = out.floors[frame] + math.log(total)
+        out.floors[frame + 1] = out.floors[frame] + math.log(total) - top
         repeats, alone = size == 1 and letters[arcs] == alone, letters[arcs] * (size == 1)
         if not repeats:
             out.starts[steps] = frame
@@ -91,13 +95,14 @@ def _prune(rows: Array, width: float, most: int, row: Array, out: Frames) -> tup
     return steps + 1, arcs + 1
 
 
-def pruned(rows: Array, width: float, most: int) -> Frames:
+def pruned(rows: Array, bonuses: Array, width: float, most: int) -> Frames:
     """Keep each frame's `most` best labels, as far as they are within `width` nats of its best."""
     size = len(rows) * most + 1
     sources, letters = np.empty((2, size), np.int32)
     costs, starts = np.empty(size, np.float32), np.empty(len(rows) + 2, np.int64)
-    out = Frames(Observation(0, sources, letters, costs, sources), starts, np.zeros(len(rows) + 1))
+    floors = np.zeros(len(rows) + 1)
+    out = Frames(Observation(0, sources, letters, costs, sources), starts, floors, bonuses)
     numbers = frozen(rows.astype(np.float32, copy=False))
     steps, arcs = _prune(numbers, float(width), most, np.empty(rows.shape[1]), out)
     heard = Observation(steps + 1, sources[:arcs], letters[:arcs], costs[:arcs], sources[:arcs] + 1)
-    return Frames(heard, starts[: steps + 1], out.floors)
+    return Frames(heard, starts[: steps + 1], floors, bonuses)

@@ -16,13 +16,14 @@ from fstlm.jit import Array
 from fstlm.speech.frames import FrameArray, checked
 from fstlm.speech.labels import Labels
 from fstlm.speech.machines import Machines
+from fstlm.speech.topology import Place
 from fstlm.speech.transcript import Transcript, Word
-from fstlm.speech.window import Effort, Place, Window
+from fstlm.speech.window import Effort, Window
 
 WINDOW, LOOKAHEAD = 768, 96
 """In frames. wav2vec2 has 50 a second."""
 
-_WIDENINGS = (1, 2, 4)
+_WIDENINGS = (1, 1.5, 2.25)
 
 
 class _Settled(NamedTuple):
@@ -66,7 +67,7 @@ class Stream:
         """With ever wider beams."""
         window = None
         for widening in _WIDENINGS:
-            effort = Effort.of(widening * self._beam)
+            effort = Effort.of(widening * self._beam, self._machines.words.scales)
             if wider := Window.search(self._machines, rows, self._start, effort):
                 yield (window := wider)
         if window is None:

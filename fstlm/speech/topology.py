@@ -23,6 +23,16 @@ END = "\U0010fffe"
 BLANK_STATE = 0
 
 
+class Place(NamedTuple):
+    """A point between two words."""
+
+    frame: int
+    topology: int = BLANK_STATE
+    """T's state."""
+    context: int | None = None
+    """G's state, or None at its start."""
+
+
 class Topology(NamedTuple):
     channel: Inverse
     """It reads column c as the letter c + 1, and the end as the letter after the last column's."""
@@ -61,9 +71,25 @@ class Topology(NamedTuple):
         channel = invert(machine, alphabet, Alphabet(np.arange(len(labels) + 2)))
 
         columns, pending = np.array(states).T
+        pending[columns == len(labels)] = 0
         fails = (pending == 0) & (columns >= 0) & (columns < len(labels))
         channel.states["fails"][:-1] = fails
         channel.states["needs"][:-1][fails] = ANYTHING
         channel.arcs["ahead"][(columns < len(labels))[channel.arcs["target"]]] = ANYTHING
         channel.arcs["needs"][channel.arcs["intended"] == 0] = ANYTHING
         return cls(channel, columns, pending, int(pending.max()) + 1)
+
+    def refine(self, spans: Array, state: int, copies: int) -> None:
+        """Renumber spans' positions by letters, so that words within one label stay in order.
+
+        The search started in `state`, and had this many copies of each position.
+        """
+        if self.fineness > 1:
+            for position, at in (("start", "before"), ("end", "after")):
+                step, copy = np.divmod(spans[position], copies)
+                step = step * self.fineness + self.pending[state] - self.pending[spans[at]]
+                spans[position] = step * copies + copy
+
+    def positions(self, refined: Array, state: int) -> Array:
+        """The int64 positions that refined ones stand for."""
+        return -((self.pending[state] - refined) // self.fineness)

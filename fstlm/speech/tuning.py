@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from fstlm.decode.words import Scales
+from fstlm.speech.machines import Weights
 
 _STEPS, _MOST_MOVES = (4.0, 2.0, 1.0, 0.5), 8
 
@@ -23,20 +23,21 @@ def words_wrong(guesses: Iterable[str], transcripts: Iterable[str], *, spaced: b
     return sum(Levenshtein.distance(words(guess), words(right)) for guess, right in pairs)
 
 
-def _neighbours(scales: Scales, step: float) -> Iterable[Scales]:
-    """A weight takes the bonus with it, as the bonus makes up for what the model charges a word."""
-    weight, bonus, unknown = scales
+def _neighbours(weights: Weights, step: float) -> Iterable[Weights]:
+    """The model's weight takes the bonuses with it, as they make up for what the model charges."""
+    weight, word, unknown, letter = weights
     for signed in (step, -step):
         factor = 1.25**signed
-        for moved in (
-            (min(weight * factor, 1000), bonus * factor, unknown),
-            (weight, bonus + signed, unknown),
-            (weight, bonus, unknown + 2 * signed),
+        for *moved, bonus in (
+            (min(weight * factor, 10), word * factor, unknown, letter * factor),
+            (weight, word + signed, unknown, letter),
+            (weight, word, unknown + 2 * signed, letter),
+            (weight, word, unknown, letter + signed / 2),
         ):
-            yield Scales(*(round(value, 6) for value in moved))
+            yield Weights(*(round(value, 6) for value in (*moved, min(max(bonus, 0.0), 10.0))))
 
 
-def descend(errors: Callable[[Scales], int], start: Scales) -> Scales:
+def descend(errors: Callable[[Weights], int], start: Weights) -> Weights:
     """A compass search with ever smaller steps. It moves only for fewer errors."""
     best, cached = start, functools.cache(errors)
     for step in _STEPS:

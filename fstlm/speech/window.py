@@ -1,6 +1,5 @@
 """Decoding one stretch of frames, and reading transcripts off its lattice."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
@@ -10,15 +9,15 @@ import numpy as np
 
 from fstlm.decode.agenda import Beam
 from fstlm.decode.word_lattice import WordLattice
-from fstlm.decode.words import SILENT, STOP
+from fstlm.decode.words import Scales
 from fstlm.fst.compose import Product
 from fstlm.fst.paths import Path, best_states, paths, posteriors
 from fstlm.jit import Array
-from fstlm.speech.alignment import align
 from fstlm.speech.frames import Frames, pruned
 from fstlm.speech.machines import Machines
-from fstlm.speech.topology import BLANK_STATE, END
-from fstlm.speech.transcript import Transcript, Word
+from fstlm.speech.reading import Evidence, words_of
+from fstlm.speech.topology import BLANK_STATE, Place
+from fstlm.speech.transcript import Transcript
 
 _PATHS_A_TEXT = 20
 """Under a character model, paths that differ only in their runs of spaces give one text."""
@@ -37,20 +36,9 @@ class Effort(NamedTuple):
     """For a label of an unknown word."""
 
     @classmethod
-    def of(cls, beam: float) -> Effort:
-        return cls(
-            int(beam) + 1, 0.7 * beam, Beam(int(beam**2 / 4) + 1, beam), 0.7 * beam, 0.3 * beam
-        )
-
-
-class Place(NamedTuple):
-    """Between two words."""
-
-    frame: int
-    topology: int = BLANK_STATE
-    """T's state."""
-    context: int | None = None
-    """G's state, or None at its start."""
+    def of(cls, beam: float, scales: Scales) -> Effort:
+        size, width = int(27 * beam), scales.widened(beam)
+        return cls(int(beam), 0.85 * width, Beam(size, width), 0.75 * width, 0.3 * width)
 
 
 class Window:
@@ -72,19 +60,12 @@ class Window:
     @classmethod
     def search(cls, machines: Machines, rows: Array, start: Place, effort: Effort) -> Window | None:
         """None if no reading is within the beam."""
-        words, (channel, _, pending, fine), state = (
-            machines.words,
-            machines.topology,
-            start.topology,
+        words, topology, state = machines.words, machines.topology, start.topology
+        frames = pruned(rows, machines.bonuses, effort.label_width, effort.labels)
+        spans = words.spans(
+            frames.heard, topology.channel, state, effort.beam, effort.unknown_width
         )
-        frames = pruned(rows, effort.label_width, effort.labels)
-        spans = words.spans(frames.heard, channel, state, effort.beam, effort.unknown_width)
-        # Several words may end within one label. Finer positions keep them in order.
-        copy = words.copies - 1
-        for position, at in (("start", "before"), ("end", "after")):
-            old = spans[position]
-            step = (old >> copy) * fine + (pending[state] - pending)[spans[at]]
-            spans[position] = step << copy | old & copy
+        topology.refine(spans, state, words.copies)
         found = words.lattice(spans, state, effort.margin, np.inf)
         if found is None:
             return None
@@ -92,24 +73,20 @@ class Window:
         if machines.hotwords:
             found, boosts = found.composed(machines.hotwords.source, machines.hotwords.labels)
         product = words.compose(found.lattice, effort.margin, start.context)
-        window = cls(machines, start, frames, found, -boosts, product)
+        window = cls(machines, start, frames, found, boosts, product)
         return None if window._best is None else window
-
-    def _positions(self, fine: Array) -> Array:
-        """The positions among the frames that those of spans stand for."""
-        topology = self._machines.topology
-        behind = topology.pending[self._start.topology] - fine // self._machines.words.copies
-        return np.minimum(-(behind // topology.fineness), len(self._frames.starts) - 1)
 
     def cuts(self) -> dict[int, Place]:
         """The product's states on the best path that are outside words and hotwords."""
         assert self._best is not None
-        (topology, words, hotwords, _, joiner, _), best = self._machines, self._best
+        machines, best, starts = self._machines, self._best, self._frames.starts
+        topology, words, hotwords = machines.topology, machines.words, machines.hotwords
         spans = self._found.spans[best["arc"]]
-        frames = self._start.frame + self._frames.starts[self._positions(spans["end"])]
+        ends = topology.positions(spans["end"] // words.copies, self._start.topology)
+        frames = self._start.frame + starts.take(ends, mode="clip")
         cuts = {0: self._start}
         for i, number in enumerate(spans["entry"][:-1].tolist()):
-            inside = joiner and not words.between and words.entries[number].text != " "
+            inside = machines.joiner and not words.between and words.entries[number].text != " "
             if i + 2 == len(best) or not (
                 inside or number > words.closer or (hotwords and hotwords.goes_on[number])
             ):
@@ -134,64 +111,23 @@ class Window:
     def _paths(self, n: int, final: int | None) -> Iterator[Path]:
         assert self._best is not None
         if n == 1:
-            best = self._best[
-                : None if final is None else self._best["before"].tolist().index(final)
-            ]
+            size = None if final is None else self._best["before"].tolist().index(final)
+            best = self._best[:size]
             return iter([Path(best["arc"], best["source_cost"])])
-        return paths(self._product, self._keys, None if final is None else np.array([final]))
+        return paths(
+            self._product, self._evidence.keys, None if final is None else np.array([final])
+        )
 
     @cached_property
-    def _keys(self) -> Array:
-        return self._machines.words.keys[self._found.spans["entry"]]
+    def _evidence(self) -> Evidence:
+        spans = self._found.spans
+        return Evidence(spans, self._machines.words.keys[spans["entry"]], posteriors(self._product))
 
-    @cached_property
-    def _posteriors(self) -> Array:
-        return posteriors(self._product)
-
-    def _confidences(self, arcs: Array) -> Array:
-        """For each arc, the posteriors of all that give the same text and cover its middle."""
-        starts, ends = self._found.spans["start"], self._found.spans["end"]
-        middles = (starts[arcs] + ends[arcs])[:, None] // 2
-        same = (self._keys == self._keys[arcs, None]) & (starts <= middles) & (middles < ends)
-        return np.minimum(np.dot(same, self._posteriors), 1.0)
-
-    def _read(self, path: Path, frames: int) -> Transcript:
-        read = self._machines.words.read(self._found, path)
-        words = self._words(path.arcs, frames) if read.text.strip() else ()
-        acoustic = read.channel_cost + float(self._frames.floors[frames])
-        boost = float(self._boosts[path.arcs].sum()) + 0.0
-        text = self._machines.joiner.join(word.text for word in words)
-        cost, has_model = acoustic + read.scaled - boost, self._machines.has_model
-        return Transcript(text, words, acoustic, read.source_cost * has_model, boost, cost)
-
-    def _words(self, arcs: Array, frames: int) -> tuple[Word, ...]:
-        (topology, words, _, labels, joiner, _), starts = self._machines, self._frames.starts
-        spans = self._found.spans.take(arcs)
-        numbers = spans["entry"].tolist()
-        entries = [words.entries[number] for number in numbers]
-        pieces = [
-            f"{entry.spelling}{words.between * (number < words.first_filler)}".replace(END, "")
-            for number, entry in zip(numbers, entries, strict=True)
-        ]
-        letters, done = "".join(pieces), np.cumsum([0, *map(len, pieces)])
-        steps = np.arange(starts.searchsorted(frames))
-        ends = self._positions(spans["end"])
-        band = done.take(
-            [ends.searchsorted(steps + 2), ends.searchsorted(steps + 1) + 1], mode="clip"
-        )
-        band[0, -1:] = np.maximum(band[0, -1:], len(letters.rstrip()))
-        state = self._start.topology
-        before = topology.columns[state], topology.pending[state]
-        closed = letters + END if frames == starts[-1] else letters
-        firsts, lasts = align(self._frames.heard, labels, closed, band, *before)
-        firsts = (np.where(firsts < 0, -1, starts[firsts]) + self._start.frame).tolist()
-        lasts = (starts[lasts + 1] - 1 + self._start.frame).tolist()
-        sure = np.repeat(self._confidences(arcs), np.diff(done)).tolist()
-
-        shown = "".join(e.text + words.between * (e.token not in (STOP, SILENT)) for e in entries)
-        pattern = r"[^ ]+" if joiner else r"[^ ]"
-        places = [match.span() for match in re.finditer(pattern, letters)]
-        return tuple(
-            Word(text, firsts[start], lasts[stop - 1], min(sure[start:stop]))
-            for text, (start, stop) in zip(re.findall(pattern, shown), places, strict=False)
-        )
+    def _read(self, path: Path, stop: int) -> Transcript:
+        machines, frames = self._machines, self._frames
+        words, acoustic = words_of(machines, frames, self._evidence, path.arcs, self._start, stop)
+        read = machines.words.read(self._found, path)
+        boost = 0.0 - float(self._boosts[path.arcs].sum()) if machines.hotwords else 0.0
+        cost = read.channel_cost + float(frames.floors[stop]) + read.scaled - boost
+        text = machines.joiner.join([word.text for word in words])
+        return Transcript(text, words, acoustic, read.source_cost * machines.has_model, boost, cost)

@@ -33,8 +33,10 @@ def test_doubtful_spaces_are_kept(decoder, frames):
     assert places(best) == [("the", 0, 2), ("red", 4, 6), ("fox", 8, 10)]
     assert best.acoustic_cost == pytest.approx(-2 * math.log(0.45))
     assert best.language_cost == pytest.approx(-LM.score("the red fox") * math.log(10))
-    weight, bonus, _ = decoder.weights.values()
-    assert best.cost == pytest.approx(best.acoustic_cost + weight * best.language_cost - 3 * bonus)
+    weight, word, _, letter = decoder.weights.values()
+    assert best.cost == pytest.approx(
+        best.acoustic_cost + weight * best.language_cost - 3 * word - 9 * letter
+    )
 
 
 @pytest.mark.parametrize("word", ["dashwood", "zzyzx", "sunnyday", "su", "sunny" * 30])
@@ -171,7 +173,7 @@ def test_a_tensor_will_do(decoder, frames):
 @pytest.mark.parametrize("said", [[], [BLANK] * 5, ["|", BLANK, "|", "<unk>"]])
 def test_silence_is_the_empty_sentence(decoder, frames, said):
     [best] = decoder.decode(frames(said))
-    assert (best.text, best.words, best.acoustic_cost) == ("", (), 0)
+    assert (best.text, best.words, best.acoustic_cost) == ("", (), pytest.approx(0))
     assert best.language_cost == pytest.approx(-LM.score("") * math.log(10))
 
 

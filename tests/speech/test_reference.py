@@ -68,7 +68,9 @@ def reference(rows, labels, read):
 def test_costs_order_and_frames(labels, size, lexicon, seed):
     assert LM.prob("<unk>") > 1 / 20
     rows = np.log(np.random.default_rng(seed).dirichlet(np.full(len(labels), 0.6), size))
-    decoder = fstlm.CtcDecoder(labels, LM, lexicon=lexicon, lm_weight=WEIGHT, word_bonus=BONUS)
+    decoder = fstlm.CtcDecoder(
+        labels, LM, lexicon=lexicon, lm_weight=WEIGHT, word_bonus=BONUS, letter_bonus=0
+    )
     right = reference(rows, labels, pronounced if lexicon else spelled)
     found = decoder.decode(rows, BEST, beam=60)
     assert [one.cost for one in found] == pytest.approx([row[0] for row in right], abs=1e-3)
