@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 _PATH = [ROOT / ".peers/bin", Path(sys.executable).parent, os.environ["PATH"]]
 _ENVIRONMENT = {**os.environ, "PATH": os.pathsep.join(map(str, _PATH)), "PYTHONPATH": str(ROOT)}
 _ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)  # Users' installs have their bytecode.
-_SELF_TIMED = re.compile(rb"^seconds (\S+)$", re.MULTILINE)
+_SELF_TIMED = re.compile(rb"^seconds (\S+)(?: cpu (\S+))?$", re.MULTILINE)
 
 HEADER = (
     "| Job | Peer | fstlm | Peer's | Ratio | Target | Peak MB, fstlm / peer |\n" + "|---" * 7 + "|"
@@ -34,6 +34,7 @@ class Job:
 
     Attributes:
         needs: Makes the files that the commands read, and may return how many words they handle.
+        one_core: Keep both sides to one core, and measure CPU time in place of the clock's.
     """
 
     name: str
@@ -43,14 +44,17 @@ class Job:
     target: float
     needs: Callable[[], int | None] = lambda: None
     rounds: int | None = None
+    one_core: bool = False
 
 
-def run(command: str, folder: Path) -> Run:
+def run(command: str, folder: Path, one_core: bool = False) -> Run:
     os.sync()  # So that no job pays for writing out what the one before it left.
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
         # A direct child would inherit this process's peak memory, so GNU time stands between.
-        shell = ["time", "-f", "\n%M", "bash", "-eo", "pipefail", "-c", command]
+        shell = ["time", "-f", "\n%U %S %M", "bash", "-eo", "pipefail", "-c", command]
+        if one_core:
+            shell = ["taskset", "-c", str(max(os.sched_getaffinity(0))), *shell]
         status = subprocess.call(shell, cwd=folder, env=_ENVIRONMENT, stdout=log, stderr=log)
         seconds = time.perf_counter() - start
         log.seek(0)
@@ -58,7 +62,10 @@ def run(command: str, folder: Path) -> Run:
     if status:
         sys.exit(f"failed: {command}\n{output[-2000:].decode(errors='replace')}")
     own = _SELF_TIMED.search(output)
-    return Run(float(own[1]) if own else seconds, int(output.split()[-1]) / 1024)
+    user, system, kilobytes = map(float, output.split()[-3:])
+    if one_core:
+        return Run(float(own[2] or own[1]) if own else user + system, kilobytes / 1024)
+    return Run(float(own[1]) if own else seconds, kilobytes / 1024)
 
 
 def _median(runs: Sequence[Run]) -> Run:
@@ -70,7 +77,8 @@ def measure(job: Job, folder: Path, rounds: int) -> str:
     words = job.needs()
     if job.rounds != 1:
         run(job.ours, folder)
-    turns = [(run(job.ours, folder), run(job.peer, folder)) for _ in range(job.rounds or rounds)]
+    sides = job.ours, job.peer
+    turns = [[run(s, folder, job.one_core) for s in sides] for _ in range(job.rounds or rounds)]
     ours, peer = map(_median, zip(*turns, strict=True))
     shown = [f"{words / r.seconds:,.0f}/s" if words else f"{r.seconds:.2f} s" for r in (ours, peer)]
     ratio = peer.seconds / ours.seconds

@@ -99,6 +99,6 @@ def kenlm_score(model: str, path: str) -> Work:
 
 if __name__ == "__main__":
     work = globals()[sys.argv[1]](*sys.argv[2:])
-    start = time.perf_counter()
+    start, cpu = time.perf_counter(), time.process_time()
     work()
-    print("\nseconds", time.perf_counter() - start)
+    print("\nseconds", time.perf_counter() - start, "cpu", time.process_time() - cpu)

@@ -2,7 +2,6 @@ import mmap
 import multiprocessing
 import os
 import pickle
-import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -100,24 +99,27 @@ def test_a_cluster_trains_scores_and_corrects_as_one_machine_does(client, files,
     assert [path.read_text() for path in files[:2]] == [f"The end of part{i}.txt\n" for i in (0, 1)]
 
 
-class Stalling(Tokenizer):
-    """The ninth block that any worker reads, which is while counting, waits for its end."""
+def stalling(folder):
+    """The class is local so that it travels by value: workers cannot import this file."""
 
-    def __init__(self, folder):
-        self.folder = folder
+    class Stalling(Tokenizer):
+        """The ninth block that any worker reads, which is while counting, waits for its end."""
 
-    def spaced(self, text):
-        with (self.folder / "calls").open("a") as calls:
-            calls.write(f"{os.getpid()}\n")
-        seen = (self.folder / "calls").read_text().split()
-        if len(seen) > 8 and seen[8] == str(os.getpid()):
-            time.sleep(60)
-        return text
+        def __init__(self, folder):
+            self.folder = folder
+
+        def spaced(self, text):
+            with (self.folder / "calls").open("a") as calls:
+                calls.write(f"{os.getpid()}\n")
+            seen = (self.folder / "calls").read_text().split()
+            if len(seen) > 8 and seen[8] == str(os.getpid()):
+                time.sleep(60)
+            return text
+
+    return Stalling(folder)
 
 
 def test_a_worker_that_is_ended_midway_changes_nothing(client, files, tmp_path):
-    cloudpickle = pytest.importorskip("cloudpickle")
-    cloudpickle.register_pickle_by_value(sys.modules[__name__])
     workers, ended = set(client.run(os.getpid).values()), []
 
     def end_the_stalled_worker():
@@ -131,7 +133,7 @@ def test_a_worker_that_is_ended_midway_changes_nothing(client, files, tmp_path):
 
     watcher = threading.Thread(target=end_the_stalled_worker)
     watcher.start()
-    model = fstlm.train(files, tokens=Stalling(tmp_path), client=client)
+    model = fstlm.train(files, tokens=stalling(tmp_path), client=client)
     watcher.join()
     assert ended and saved(model, tmp_path / "a") == saved(fstlm.train(files), tmp_path / "b")
 
