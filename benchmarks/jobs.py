@@ -112,6 +112,30 @@ def scoring(data: Corpora) -> Iterator[Job]:
     )
 
 
+def language_models(data: Corpora) -> Iterator[Job]:
+    """Reading and scoring in CPU time on one core, and training's peak memory."""
+
+    def five_grams() -> None:
+        data.text(5)
+        data.made("5M.5.arpa", _lmplz(5, 5, "draft") + "; mv draft 5M.5.arpa")
+
+    def unseen() -> int:
+        _models(data, 30)
+        data.unseen(5)
+        return data.words_in("unseen5M.txt")
+
+    ours, peer = "fstlm convert 5M.5.arpa ours.fstlm", "build_binary 5M.5.arpa peer.probing"
+    name = "ARPA to model, 5M words, order 5, one core"
+    yield Job(name, ours, "`build_binary`", peer, 3, five_grams, one_core=True)
+    peer = f"{_TIMED} kenlm_score 30M.probing unseen5M.txt"
+    for call, target in (("score", 1.2), ("score_batch", 3.5)):
+        ours, name = f"{_TIMED} {call} 30M.fstlm unseen5M.txt", f"`{call}`, one core"
+        yield Job(name, ours, "KenLM's `score`", peer, target, unseen, one_core=True)
+    ours, peer = "fstlm train 30M.txt --order 5 -o ours.arpa", _lmplz(30, 5, "peer.arpa")
+    name = "peak memory, 30M words, order 5"
+    yield Job(name, ours, "`lmplz`", peer, 2, partial(data.text, 30), rounds=1)
+
+
 def estimating(data: Corpora) -> Iterator[Job]:
     """From counts, or models, in each toolkit's own binary form, to the same."""
 
@@ -163,5 +187,14 @@ def scale(data: Corpora) -> Iterator[Job]:
 
 GROUPS: dict[str, Callable[[Corpora], Iterator[Job]]] = {
     group.__name__: group
-    for group in (correcting, training, converting, scoring, estimating, clustering, scale)
+    for group in (
+        correcting,
+        training,
+        converting,
+        scoring,
+        language_models,
+        estimating,
+        clustering,
+        scale,
+    )
 }
