@@ -125,6 +125,8 @@ class Run:
                 yield stretch.text, stretch.corrected()
 
         for path, stretches in self._checks(corrector, client):
+            if isinstance(stretches, list) and not any(stretch.edits for stretch in stretches):
+                continue  # Only a large file needs a draft before any edit is known.
             with self._reporting(path):
                 count = 0
                 rewrite(path, counted(stretches), self._encoding)

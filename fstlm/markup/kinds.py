@@ -53,7 +53,7 @@ _LISTS = re.compile(
     r"|(?:^|/)(?:\.[^/.]*|\.env\.[^/]*|codeowners|procfile|pkg-info|manifest\.in|go\.(?:mod|sum))$"
 )
 _SHEBANG = re.compile(rb"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)")
-_UNSEEN = re.compile("\\A\ufeff|\r(?=\n)")
+_UNSEEN = re.compile("\\A\ufeff|\r\n?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -72,7 +72,7 @@ def kind_of(path: StrPath) -> str:
     named = path.with_suffix("") if is_compressed(path) else path
     if kind := "text" if str(path) == STANDARD_INPUT else kind_by_name(named):
         return kind
-    from fstlm.markup.source import language_named, language_of
+    from fstlm.markup.languages import language_named, language_of
 
     if not named.suffix and path.is_file():
         with open_binary(path, by_name=True) as file:
@@ -86,7 +86,7 @@ def checked_kind(kind: str | None, columns: Sequence[str] = ()) -> str:
     name = "text" if kind is None else str(kind).lower().removeprefix(".")
     name = _SUFFIXES.get(name, name)
     if name not in (*PROSE, *TABLES, *_READERS, CONFIG):
-        from fstlm.markup.source import language_named
+        from fstlm.markup.languages import language_named
 
         if not (language := language_named(name)):
             raise FstlmError(
@@ -163,6 +163,7 @@ def _parsed(chunks: Iterable[str], kind: str, lines: bool) -> Iterator[list[Pass
         raise FstlmError(
             "the text holds bytes that were never decoded; read it in its own encoding"
         )
-    # No reader has to know of byte-order marks or CRLF.
+    # No reader has to know of byte-order marks, or of any line end but LF.
     unseen = _UNSEEN.finditer(source) if "\r" in source or source[:1] == "\ufeff" else ()
-    yield list(cut(source, reader(masked(source, [(*m.span(), "") for m in unseen])), lines))
+    clean = masked(source, [(*m.span(), "" if m[0] == "\ufeff" else "\n") for m in unseen])
+    yield list(cut(source, reader(clean), lines))

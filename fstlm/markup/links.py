@@ -1,24 +1,24 @@
 """Keeping the links to a document's headings, whose anchors are made from their words."""
 
+import html
 import re
 from collections.abc import Iterable
 from functools import cache
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from fstlm.markup.extract import Extract
 
-_FRAGMENT = re.compile(r"#([\w%-]+)")
+_FRAGMENT = re.compile(r"""#([^\s#"'`<>()\[\]]+)""")
 _NUMBER = re.compile(r"[-_]\d+$")
-# Destinations, tags, entities and roles, which are in a heading's source but not in its anchor.
-_NOT_SHOWN = re.compile(r"\]\([^()]*\)|\]\[[^\[\]]*\]|</?\w+(?: [^<>]*)?>|&\w+;|:[\w:]+:(?=`)")
+# Destinations, tags and roles, which are in a heading's source but not in its anchor.
+_NOT_SHOWN = re.compile(r"\]\([^()]*\)|\]\[[^\[\]]*\]|</?\w+(?: [^<>]*)?>|:[\w:]+:(?=`)")
 
 
 def _anchors(heading: str) -> set[str]:
     """What the anchors that different sites give a heading have in common: letters and digits."""
-    return {
-        "".join(filter(str.isalnum, text.lower()))
-        for text in (heading, _NOT_SHOWN.sub("", heading))
-    }
+    texts = (heading, html.unescape(_NOT_SHOWN.sub("", heading)))
+    return {"".join(filter(str.isalnum, normalize("NFKD", text).lower())) for text in texts}
 
 
 def keep_links(extract: Extract, targets: list[tuple[int, int]], names: Iterable[str] = ()) -> None:

@@ -5,15 +5,13 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from fstlm.errors import FstlmError
 from fstlm.files import explained, write_compressed
 from fstlm.markup.documents import encoded, exact_encoding, read_document
-
-_IN_MEMORY = 1 << 24
 
 
 def rewrite(path: Path, stretches: Iterable[tuple[str, str]], encoding: str = "utf-8") -> None:
@@ -32,57 +30,56 @@ def rewrite(path: Path, stretches: Iterable[tuple[str, str]], encoding: str = "u
             changed |= before != after
             yield after
 
-    with explained(path, "write"), SpooledTemporaryFile(_IN_MEMORY) as text:
+    with explained(path, "write"), ExitStack() as cleanup:
         if not path.is_file():
             raise FstlmError(f"cannot rewrite {path}: it is not an ordinary file")
-        for data in encoded(corrected(), exact_encoding(path, encoding)):
-            text.write(data)
+        target = path.resolve()
+        draft = target.with_name(f".{secrets.token_hex(4)}.{path.name[-50:]}")
+        cleanup.callback(draft.unlink, missing_ok=True)
+        draft.touch(0o600)
+        with write_compressed(draft, durable=True) as stream:
+            stream.writelines(encoded(corrected(), exact_encoding(path, encoding)))
         if not changed:
             return
+        old = target.stat()
         # The superuser may write to anything, but the owner's wish still counts.
-        if not path.stat().st_mode & 0o222 or not os.access(path, os.W_OK):
+        if not old.st_mode & 0o222 or not os.access(target, os.W_OK):
             raise FstlmError(f"{path} is read-only, and was left as it is; make it writable first")
-        text.seek(0)
-        _replace(path, text, read.digest(), encoding)
-
-
-def _replace(path: Path, text: IO[bytes], expected: bytes, encoding: str) -> None:
-    target = path.resolve()
-    draft = target.with_name(f".{secrets.token_hex(4)}.{path.name[-100:]}")
-    draft.touch(0o600, exist_ok=False)
-    try:
-        with write_compressed(draft, durable=True) as stream:
-            shutil.copyfileobj(text, stream)
-        before = target.stat()
-        can_swap = _take_attributes(draft, target) and before.st_nlink == 1
+        can_swap = _take_attributes(draft, target) and old.st_nlink == 1
         # All that is slow has been done, so the swap follows this last look at once.
-        found = hashlib.sha256()
-        for piece in read_document(path, encoding):
-            found.update(piece.encode())
-        if found.digest() != expected or _version(target.stat()) != _version(before):
+        if _digest(path, encoding) != read.digest() or _version(target.stat()) != _version(old):
             raise FstlmError(
                 f"{path} changed while it was being corrected, so it was left alone; run this again"
             )
         if can_swap:
             draft.replace(target)
             return
-        file = target.open("r+b")
-    except BaseException:
-        draft.unlink(missing_ok=True)
-        raise
-    # Only writing into the file itself keeps its other names and its owner. Until that has
-    # succeeded, the draft stays as a whole copy.
+        # Only writing into the file itself keeps its other names and its owner. Until that has
+        # succeeded, the draft stays as a whole copy.
+        with target.open("r+b") as file:
+            cleanup.pop_all()
+            _copy(draft, file, path)
+        draft.unlink()
+
+
+def _digest(path: Path, encoding: str) -> bytes:
+    found = hashlib.sha256()
+    for piece in read_document(path, encoding):
+        found.update(piece.encode())
+    return found.digest()
+
+
+def _copy(draft: Path, file: IO[bytes], path: Path) -> None:
     try:
-        with file, draft.open("rb") as copy:
+        with draft.open("rb") as copy:
             shutil.copyfileobj(copy, file)
-            file.truncate()
-            file.flush()
-            os.fsync(file.fileno())
+        file.truncate()
+        file.flush()
+        os.fsync(file.fileno())
     except OSError as error:
         raise FstlmError(
             f"cannot write {path}: {error.strerror}; its text is in {draft}"
         ) from error
-    draft.unlink()
 
 
 def _version(status: os.stat_result) -> tuple[int, ...]:

@@ -12,7 +12,7 @@ from fstlm.markup import plain
 from fstlm.markup.extract import Extract
 from fstlm.markup.passages import PASSAGE_CHARS, Passage, cut
 
-_SEPARATORS = {"csv": ",;\t|", "tsv": "\t"}
+_SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}
 _ROWS_ABOVE_HEADER = 10
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)")
 _JSON_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:)?|[{}]')

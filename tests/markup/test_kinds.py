@@ -19,6 +19,7 @@ MARKDOWN = [
     "[a][teh] and [[teh]] and [tehh]",
     "[teh]\n\n[the]: https://x.org",
     "# Teh teh\n\n# Other tehh\n\n[tehh](#teh-teh)",
+    "# Caf&eacute; 1.2: teh\n\n[tehh](#cafe-1.2-teh)",
     "# A teh\n\n# A the\n\n[x](#a-the)",
     "teh\n===\n\n<a href='page.md#teh-1'>tehh</a>",
     "| tehh | b |\n|---|---|\n| `teh` | tehh \\| tehh |",
@@ -116,7 +117,8 @@ def mend(word):
 
 @pytest.mark.parametrize(("kind", "text"), EXAMPLES)
 def test_only_prose_is_corrected_however_the_file_was_saved(kind, text):
-    for saved in (text, "\ufeff" + text.replace("\n", "\r\n")):
+    old_mac = text if kind == "text" else text.replace("\n", "\r")
+    for saved in (text, "\ufeff" + text.replace("\n", "\r\n"), old_mac):
         assert corrected(saved, kind, mend) == saved.replace("tehh", "the")
 
 
