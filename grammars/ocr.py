@@ -1,10 +1,11 @@
 """Cleaning up Tesseract's reading of blurred lines, with a channel learned from 1,200 of them.
 
-python -m grammars.ocr [wikipedia|novel]
+python -m grammars.ocr [wikipedia|novel [PIXELS BLUR]]
 """
 
 import re
 import sys
+from functools import partial
 
 import fstlm
 from grammars import corpora, scans, scoring
@@ -32,19 +33,20 @@ def bare(line: str) -> str:
     return " ".join(re.findall(r"\w+(?:'\w+)*", line))
 
 
-def main(text: str = "wikipedia") -> None:
+def main(text: str = "wikipedia", pixels: str = "14", blur: str = "1.35") -> None:
     corpus, pages = {"novel": novel, "wikipedia": wikipedia}[text]()
     lines = [line for line in pages if line.isascii() and 5 <= len(line.split()) <= 30]
     train, test = lines[:TRAINING_LINES], lines[-TEST_LINES:]
-    pairs = list(zip(scans.scanned(train), train, strict=True))
+    scan = partial(scans.scanned, pixels=int(pixels), blur=float(blur))
+    pairs = list(zip(scan(train), train, strict=True))
     alone, with_text = fstlm.train_pairs(pairs), fstlm.train_pairs(pairs, text=corpus)
     readers = {
         "as scanned": str,
         "pairs alone": lambda line: alone.transduce(line)[0].text,
         "pairs and text": lambda line: with_text.transduce(line)[0].text,
     }
-    scoring.report(scanned := scans.scanned(test), test, readers)
-    print("Without punctuation, which the blur mostly wipes out:")
+    scoring.report(scanned := scan(test), test, readers)
+    print("Without punctuation:")
     for name, read in readers.items():
         accuracy = scoring.word_accuracy(map(bare, map(read, scanned)), list(map(bare, test)))
         print(f"{accuracy:6.1%}  {name}")

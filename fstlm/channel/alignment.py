@@ -217,7 +217,7 @@ def align(
     starts = np.cumsum([0, *(len(string) + 1 for string in strings)])
     labels = labels_of([symbol for string in strings for symbol in (*string, "\0")])
     sizes = np.array(shapes, np.int64)
-    chunks, examples = _number_chunks(labels, sizes.max())
+    chunks, examples = _number_chunks(labels, int(sizes.max()))
     counted = np.ones(len(pairs)) if weights is None else np.array(weights, np.float64)
     # A symbol that comes from nothing is the last resort.
     priors = _EDIT ** sizes.max(axis=1) * np.where(sizes[:, 0], 1, _EDIT)

@@ -11,7 +11,7 @@ from fstlm.errors import FstlmError, warn
 from fstlm.files import StrPath, describe, read_lines
 from fstlm.text.batches import items_of
 from fstlm.text.rows import mostly
-from fstlm.text.tables import read_table
+from fstlm.text.tables import pair_columns, read_table
 
 type Examples = StrPath | Iterable[tuple[str | Sequence[str], str | Sequence[str]]]
 """A file of pairs, or the pairs. A side is a string, or tokens that are joined by spaces."""
@@ -38,14 +38,17 @@ def read_examples(
     an error.
 
     Args:
-        sides: The columns' names, such as ("source", "target"). A header may swap them.
+        sides: The columns' names, such as ("source", "target"). A header, in these words or
+            the like, may swap them.
     """
     if isinstance(examples, str | os.PathLike):
         origin = describe(examples)
         header, rows = read_table(
             examples, " TAB ".join(sides), range(2, 3), headings=sides, encoding=encoding
         )
-        step = -1 if header == [*reversed(sides)] else 1
+        if not header and rows and pair_columns(rows[0].cells):  # A header in other words.
+            header, rows = rows[0].cells, rows[1:]
+        step = -1 if pair_columns(header) == (1, 0) else 1
         placed = [(place, *cells[::step]) for place, cells in rows]
     else:
         origin = "the list"
@@ -68,4 +71,4 @@ def _sides(number: int, pair: Iterable[str | Sequence[str]]) -> list[str]:
         raise FstlmError(
             f"pair {number} is {pair!r:.60}; give two sides, each a string or a list of strings"
         )
-    return [unicodedata.normalize("NFC", side).strip() for side in sides]
+    return [unicodedata.normalize("NFC", side).replace("\0", " ").strip() for side in sides]

@@ -17,6 +17,8 @@ def test_ocr_mends_what_the_scanner_misreads(monkeypatch, capsys):
     ocr = pytest.importorskip("grammars.ocr", reason="it needs Pillow")
     lines = ["we went home to town", "the modern mill is warm", "my aunt came home at ten"]
     monkeypatch.setattr(ocr, "wikipedia", lambda: (lines, lines * 3))
-    monkeypatch.setattr(ocr.scans, "scanned", lambda some: [s.replace("m", "rn") for s in some])
+    monkeypatch.setattr(
+        ocr.scans, "scanned", lambda some, **_: [s.replace("m", "rn") for s in some]
+    )
     ocr.main()
     assert re.findall(r"([\d.]+)%", capsys.readouterr().out)[:3] == ["56.2", "100.0", "100.0"]

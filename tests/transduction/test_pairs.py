@@ -47,7 +47,7 @@ def ocr():
 def test_unseen_words_are_pronounced_and_spelled(spoken):
     words, said = zip(*made_up(40, 1), strict=True)
     guesses = (found.text for [found] in spoken.transduce_batch(words))
-    assert sum(map(str.__eq__, guesses, said)) >= 38
+    assert sum(map(str.__eq__, guesses, said, strict=True)) >= 38
     assert best(spoken.invert(), "SH IY K S EY T") == "sheexate"
     assert best(spoken.invert().invert(), "sheexat") == "SH IY K S AE T"
 
@@ -193,6 +193,13 @@ def test_bad_input_is_named(content, options, message, tmp_path):
     (path := tmp_path / "p.tsv").write_text(content)
     with pytest.raises(FstlmError, match=message):
         fstlm.train_pairs(path, **options)
+
+
+@pytest.mark.parametrize("header", ["intended\tobserved", "Ground truth\tOCR"])
+def test_a_header_may_swap_the_columns(header, tmp_path):
+    (path := tmp_path / "p.tsv").write_text(f"{header}\nthe\tIhe\n")
+    model = fstlm.train_pairs(path)
+    assert (best(model, "Ihe"), model.info()["pairs"]) == ("the", 1)
 
 
 def test_a_line_past_the_limit_is_refused(spoken):

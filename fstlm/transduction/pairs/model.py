@@ -244,7 +244,7 @@ class PairModel(Transducer):
         }
 
     def to_part(self) -> Part:
-        held = {"units": self.units, "joint": self.joint, "window": self.window, "text": self.text}
+        held = {name: getattr(self, name) for name in ("units", "joint", "window", "text")}
         parts = {name: value.to_part() for name, value in held.items() if value is not None}
         settings = {"weights": self.weights._asdict(), "provenance": self.provenance}
         return Part("pair_model", settings, parts=parts)
