@@ -78,7 +78,9 @@ def _read_line(place: str, line: str, found: list[list[str]], pairs: list[tuple[
         if len(cells) > 2 or not look_alike(*cells):
             raise _unclear(place, *cells[:2])
         pairs.append((cells[0], cells[1]))
-    elif (two := _TWO_WORDS.fullmatch(",".join(cells[:2]))) and _might_be_a_pair(*two.groups()):
+    elif (two := _TWO_WORDS.fullmatch(",".join(cells[:2]).strip("| "))) and _might_be_a_pair(
+        *two.groups()
+    ):
         raise _unclear(place, two[1], two[3])
     else:
         found += ([cell] for cell in cells)
@@ -108,11 +110,14 @@ def read_personal_words(path: StrPath, encoding: str = "utf-8") -> PersonalWords
                     raise FstlmError(f"{place}: an arrow leads from typed to intended, not back")
                 columns = terms = None
             elif columns or terms is not None:
+                found = [row for row in found if " " not in row[0]]  # Without a title.
                 separator = next(s for s in "\t;," if s in line)
             else:
                 _read_line(place, line, found, pairs)
         elif columns and len(cells) > max(columns) and all(cells[i] for i in columns):
             pairs.append((cells[columns[0]], cells[columns[1]]))
+        elif columns and len(cells) > 1 and not cells[columns[0]]:
+            raise FstlmError(f"{place}: the typed word is missing; fill it in, or remove the line")
         elif terms is not None and len(cells) > max(terms, 1):
             found.append([cells[terms], *filter(is_number, cells)])
         else:

@@ -13,6 +13,9 @@ WORD_HEADINGS = frozenset(
     ["word", "words", "term", "terms", "token", "name", "entry", "acronym", "abbreviation"]
 )
 
+FENCE = re.compile(r"```\w*\s*")
+"""Markdown's, around a table that was copied from it."""
+
 _TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale?|totaal|sum|summe|all|gesamt|итого):?", re.I)
 
 
@@ -72,7 +75,9 @@ def table_lines(path: StrPath, encoding: str = "utf-8") -> list[tuple[str, str]]
     return [
         (f"{name}, line {number}", unicodedata.normalize("NFC", line))
         for number, line in read_lines(path, encoding)
-        if line.strip('\t;," ') and not line.startswith(("# ", "sep="))
+        if line.strip('\t;," ')
+        and not line.startswith(("# ", "sep="))
+        and not FENCE.fullmatch(line)
     ]
 
 

@@ -9,7 +9,7 @@ from fstlm.errors import FstlmError, warn
 from fstlm.files import StrPath, describe, read_lines, suffix
 from fstlm.text.batches import check_no_file_names, strings
 from fstlm.text.hunspell import affix_file, read_hunspell
-from fstlm.text.rows import WORD_HEADINGS, is_number, mostly, split_cells, without_total
+from fstlm.text.rows import FENCE, WORD_HEADINGS, is_number, mostly, split_cells, without_total
 
 type Words = StrPath | Iterable[str]
 """A file's path, or the words."""
@@ -47,7 +47,7 @@ def read_word_list(path: StrPath, encoding: str = "utf-8") -> list[str]:
     lines = [
         (number, unicodedata.normalize("NFC", line))
         for number, line in read_lines(path, encoding)
-        if line.strip() and not line.startswith("sep=")
+        if line.strip() and not line.startswith("sep=") and not FENCE.fullmatch(line)
     ]
     check_no_flags(path, [line for _, line in lines[:1000]])
     if suffix(path) == ".dic" and lines and lines[0][1].strip().isdigit():
@@ -57,9 +57,12 @@ def read_word_list(path: StrPath, encoding: str = "utf-8") -> list[str]:
     if mostly(len(row) > 1 and is_number(row[0]) and not is_number(row[1]) for row in rows):
         # A count or a rank comes first, as from `uniq -c`.
         rows = [[row[1], *(row[2:] or row[:1])] if len(row) > 1 else row for row in rows]
-    entries, phrases = [], []
+    entries, phrases, headed = list[list[str]](), [], False
     for (number, line), row in zip(lines, rows, strict=True):
-        if " " not in row[0] and all(map(is_number, row[1:2])):
+        # Below the top of a table, what follows a word need not be a number: it may be "n/a".
+        is_data = separator != " " and separator in line and bool(headed or entries)
+        headed |= len(row) > 1 and row[0].lower() in WORD_HEADINGS
+        if " " not in row[0] and (is_data or all(map(is_number, row[1:2]))):
             entries.append(row)
         elif not line.startswith("# "):
             is_title = not entries and not any(map(is_number, row[1:]))
@@ -72,4 +75,6 @@ def read_word_list(path: StrPath, encoding: str = "utf-8") -> list[str]:
     words = [row[0] for row in without_total(entries)]
     if len(words) > 1 and words[0].istitle() and words[0].lower() in WORD_HEADINGS:
         warn(f"{describe(path)}: {words[0]!r} is taken as a word; remove it if it is a header")
+    if not any(words):
+        raise FstlmError(f"{describe(path)} has no words in its first column; put them there")
     return [word for word in words if word not in ("", "<eps>", "<epsilon>", "#0")]

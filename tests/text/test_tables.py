@@ -146,12 +146,17 @@ def test_only_a_clear_line_is_a_replacement(saved, text, words, pairs):
         "adn,and",
         "adn = and",
         "adn and",
+        "| adn | and |",
         "adn->and, an,",
     ],
 )
 def test_an_unclear_line_is_refused(saved, line):
     with pytest.raises(FstlmError, match=r"line 2: .* -> "):
         read_personal_words(saved(f"Kip\n{line}\n"))
+
+
+def test_a_word_needs_no_count(saved):
+    assert read_word_list(saved("```tsv\nword\tn\nred\tNaN\nhen\t7\n```\n")) == ["red", "hen"]
 
 
 def test_a_total_is_no_word_but_the_word_total_is(saved):

@@ -8,6 +8,8 @@ A record is three int64: context << 32 | word; the bits of two float32, back-off
 probability; and the hash of the whole n-gram, which the top order goes without.
 """
 
+from typing import Any
+
 import numpy as np
 
 from fstlm.jit import (
@@ -45,7 +47,7 @@ def _eight_digits(digits: int) -> int:
 
 
 @inline
-def _value(text: Array, start: int, end: int) -> float:
+def _value(text: Array, start: int, end: int) -> Any:
     """As float32, or NaN. The usual form, -d.ddd with up to 16 decimals, takes no loop."""
     head, decimals = load64(text, start), end - start - 3
     whole = (head >> 8 & 0xFF) - _ZERO
@@ -61,7 +63,7 @@ def _value(text: Array, start: int, end: int) -> float:
 
 
 @inline
-def _bits(value: float) -> int:
+def _bits(value: Any) -> int:
     return i64(np.float32(value).view(np.uint32))
 
 

@@ -191,9 +191,9 @@ class Ngrams:
         if order in self._contexts:
             return self._contexts[order][start:stop]
         first, owners = self.first[order - 1], np.zeros(stop - start + 1, np.int32)
-        low, high = first.searchsorted(np.int32([start + 1, stop])) - np.int32([1, 0])
+        low, high = (first.searchsorted(np.array([start + 1, stop], np.int32)) - [1, 0]).tolist()
         _owners(frozen(np.maximum(first[low : high + 1] - start, 0)), owners)
-        return owners[:-1] + np.int32(low)
+        return owners[:-1] + low
 
     def forget_links(self, order: int) -> None:
         """Free an order's `suffixes` if they are large. They are made again when next needed."""
