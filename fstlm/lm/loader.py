@@ -18,6 +18,7 @@ from fstlm.lm.model import LanguageModel
 from fstlm.lm.neural.model import NeuralModel
 from fstlm.lm.probing import layout
 from fstlm.lm.probing.model import ProbingModel, read_probing
+from fstlm.lm.trie.table import Columns, Table
 from fstlm.store import Part
 from fstlm.text.assumed import check_recorded, tokenizer_for
 from fstlm.text.tokenizers import AssumedTokenizer, Tokenizer, get_tokenizer
@@ -101,11 +102,12 @@ def load(
         return GrammarModel.read(path, tokenizer, encoding)
     if head.startswith(layout.MAGIC):
         return _retokenized(describe(path), read_probing(path, tokenizer, encoding, mmap), tokens)
+    values: Columns | Table
     if head.startswith(binary.MAGIC):
-        origin, (vocabulary, columns) = "OpenFst", read_model(path, binary.read(path), symbols)
+        origin, (vocabulary, values) = "OpenFst", read_model(path, binary.read(path), symbols)
     elif looks_like_att(head.decode(text_codec(encoding), "replace")):
-        origin, (vocabulary, columns) = "AT&T", read_model(path, read_att(path, encoding), symbols)
+        origin, (vocabulary, values) = "AT&T", read_model(path, read_att(path, encoding), symbols)
     else:
-        origin, (vocabulary, columns) = "ARPA", read_arpa(path, encoding)
-    model = BackoffModel(vocabulary, tokenizer, {"imported_from": origin}, columns)
+        origin, (vocabulary, values) = "ARPA", read_arpa(path, encoding)
+    model = BackoffModel(vocabulary, tokenizer, {"imported_from": origin}, values)
     return _retokenized(describe(path), model, tokens)
