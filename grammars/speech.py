@@ -1,39 +1,35 @@
-"""From phonemes to words. The lexicon cannot tell `two` from `too`, so the model has to."""
+"""What a language model adds to a speech recogniser: wav2vec2's frames, decoded five ways.
 
-from collections.abc import Mapping, Sequence
+The speech is the benchmark's: held-out sentences, spoken by synthetic voices over noise.
+"""
 
-import pynini
+from collections import Counter
 
 import fstlm
-from fstlm import channels
-from grammars import corpora, scoring
+from benchmarks.speech import data
+from grammars import scoring
 
-
-def decoder(lm: fstlm.LanguageModel, lexicon: Mapping[str, list[list[str]]]) -> fstlm.Decoder:
-    """The channel copies phonemes: any doubt about them is in the observed lattice."""
-    phonemes = {phoneme for ways in lexicon.values() for way in ways for phoneme in way}
-    copy = channels.any_of([phoneme] for phoneme in sorted(phonemes)).closure()
-    return fstlm.Decoder(lm, copy, lexicon=lexicon)
-
-
-def heard(frames: Sequence[Mapping[str, float]]) -> pynini.Fst:
-    """A lattice, from the phonemes that each stretch of sound may be and their costs."""
-    lattice = channels.accept("")
-    for frame in frames:
-        lattice += channels.rewrites(([sound], [sound], cost) for sound, cost in frame.items())
-    return lattice
+RARE = 3
+"""Words seen fewer times than this stand for the names and terms that a user would list."""
 
 
 def main() -> None:
-    (train, test), lexicon = corpora.newswire(), corpora.pronunciations()
-    test = [line for line in test if all(word in lexicon for word in line.split())]
-    said = [[phoneme for word in line.split() for phoneme in lexicon[word][0]] for line in test]
-    scoring.report(said, test, scoring.by_order(train, lambda lm: decoder(lm, lexicon)))
-
-    frames = [{phoneme: 0.0} for word in ("the", "stock", "fell") for phoneme in lexicon[word][0]]
-    frames[-3] = {"S": 0.4, "F": 1.1}
-    for best in decoder(fstlm.train(train), lexicon).decode(heard(frames), 3):
-        print(f"{best.text}: sound {best.channel_cost:.1f}, model {best.source_cost:.1f}")
+    labels, heard = data.labels(), data.utterances("test")
+    train, said = data.corpus(), list(heard)
+    counts = Counter(word for sentence in train for word in sentence.split())
+    rare = {word for sentence in said for word in sentence.split() if counts[word] < RARE}
+    trigram = fstlm.CtcDecoder(labels, fstlm.train(train, 3))
+    decoders = {
+        "no model": fstlm.CtcDecoder(labels),
+        "unigram": fstlm.CtcDecoder(labels, fstlm.train(train, 1)),
+        "character 6-gram": fstlm.CtcDecoder(labels, fstlm.train(train, 6, tokens="chars")),
+        "trigram": trigram,
+        f"trigram, told the {len(rare)} rare words": trigram.with_hotwords(sorted(rare)),
+    }
+    for name, decoder in decoders.items():
+        guesses = [best.text.lower() for [best] in decoder.decode_batch(heard.values())]
+        found = rare.intersection(" ".join(guesses).split())
+        print(f"{scoring.word_accuracy(guesses, said):6.1%}  {name}: {len(found)} rare words found")
 
 
 if __name__ == "__main__":

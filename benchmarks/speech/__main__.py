@@ -29,7 +29,7 @@ def _peer_rows(peer: str, build: Callable[[], decoders.Transcriber]) -> None:
     """Tuning a peer takes minutes, so its transcripts are kept."""
     if not (path := data.FOLDER / f"{peer}.json").exists():
         transcribe = build()
-        settings = {f"tuned to {tuple(best := decoders.tuned(transcribe))}": best}
+        settings = {f"tuned to {(best := decoders.tuned(transcribe))[:3]}": best}
         if peer == "pyctcdecode":
             settings["defaults"] = decoders.PYCTCDECODE_DEFAULTS
         rows = {k: {name: transcribe(name, s) for name in _SETS} for k, s in settings.items()}

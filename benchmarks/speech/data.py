@@ -73,11 +73,16 @@ def sentences() -> dict[str, list[str]]:
     return json.loads((FOLDER / "sentences.json").read_text())
 
 
+def corpus() -> list[str]:
+    """The sentences that models may be trained on."""
+    sentences()
+    return (FOLDER / "corpus.txt").read_text().splitlines()
+
+
 def trigram() -> Path:
     """The model, beside which `trigram.arpa` has the same for the peers."""
     if not (path := FOLDER / "trigram.fstlm").exists():
-        sentences()
-        lm = fstlm.train(FOLDER / "corpus.txt", 3)
+        lm = fstlm.train(corpus(), 3)
         lm.save(FOLDER / "trigram.arpa")
         lm.save(path)
     return path

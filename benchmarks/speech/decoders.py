@@ -4,18 +4,19 @@ import json
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import fstlm
 from benchmarks.speech import data
-from fstlm.decode.words import Scales
+from fstlm.speech.machines import Weights
 from fstlm.speech.tuning import descend, words_wrong
 
-type Transcriber = Callable[[str, Scales], list[str]]
+type Transcriber = Callable[[str, Weights], list[str]]
 
-PYCTCDECODE_DEFAULTS = Scales(0.5, 1.5, 10.0)
+PYCTCDECODE_DEFAULTS = Weights(0.5, 1.5, 10.0, 0.0)
 _FLASHLIGHT_BEAMS = {"dev": 100, "test": 500, "real": 500}
 
 
@@ -38,9 +39,9 @@ def build_pyctcdecode() -> Any:
 def pyctcdecode() -> Transcriber:
     decoder = build_pyctcdecode()
 
-    def transcribe(name: str, scales: Scales) -> list[str]:
+    def transcribe(name: str, weights: Weights) -> list[str]:
         decoder.reset_params(
-            alpha=scales.weight, beta=scales.bonus, unk_score_offset=-scales.unknown
+            alpha=weights.lm_weight, beta=weights.word_bonus, unk_score_offset=-weights.unknown_cost
         )
         return [decoder.decode(rows) for rows in data.utterances(name).values()]
 
@@ -54,9 +55,9 @@ def flashlight(python: Path) -> Transcriber:
     child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
     answers: dict[str, list[str]] = {}
 
-    def transcribe(name: str, scales: Scales) -> list[str]:
+    def transcribe(name: str, weights: Weights) -> list[str]:
         data.utterances(name)
-        if (asked := json.dumps([name, _FLASHLIGHT_BEAMS[name], *scales[:2]])) not in answers:
+        if (asked := json.dumps([name, _FLASHLIGHT_BEAMS[name], *weights[:2]])) not in answers:
             print(asked, file=child.stdin, flush=True)
             answers[asked] = json.loads(child.stdout.readline() or sys.exit("flashlight failed"))
         return answers[asked]
@@ -64,7 +65,8 @@ def flashlight(python: Path) -> Transcriber:
     return transcribe
 
 
-def tuned(transcribe: Transcriber) -> Scales:
-    """On the development set, by the search that `CtcDecoder.tune` uses."""
+def tuned(transcribe: Transcriber) -> Weights:
+    """On the development set, by the search that `tune` uses. No peer has a letter bonus."""
     right = list(data.utterances("dev"))
-    return descend(lambda s: words_wrong(transcribe("dev", s), right), PYCTCDECODE_DEFAULTS)
+    errors = cache(lambda weights: words_wrong(transcribe("dev", weights), right))
+    return descend(lambda weights: errors(weights._replace(letter_bonus=0.0)), PYCTCDECODE_DEFAULTS)

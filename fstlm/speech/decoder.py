@@ -20,8 +20,8 @@ from fstlm.speech.transcript import Transcript
 from fstlm.text.batches import strings
 from fstlm.text.pronunciations import Pronunciations
 
-_BEAM, _LM_WEIGHT = 11.0, 0.8
-_WORD_BONUS, _LETTER_BONUS = -1.5, 1.5
+_BEAM, _LM_WEIGHT = 11.0, 1.0
+_WORD_BONUS, _LETTER_BONUS = -1.5, 1.25
 """For each unit of the model's weight."""
 
 
@@ -55,7 +55,7 @@ class CtcDecoder:
             lm_weight: What the model's costs are multiplied by. At 0 the model is not used.
             word_bonus: Nats taken off for each word. By default -1.5 times the model's weight.
             letter_bonus: Nats taken off for each frame that says a letter, not a blank or a
-                space. It makes up for the model's liking for short words, so by default it is 1.5
+                space. It makes up for the model's liking for short words, so by default it is 1.25
                 times the model's weight.
             unknown_cost: Nats added to the language cost of a word that the model lacks.
         """
@@ -135,7 +135,7 @@ class CtcDecoder:
 
         return list(ordered_map(decode, enumerate(utterances), threads))
 
-    def tune(self, utterances: Iterable[FrameArray], transcripts: Iterable[str]) -> Self:
+    def tune(self, utterances: Iterable[FrameArray], transcripts: Iterable[str]) -> CtcDecoder:
         """A copy whose `weights` leave the fewest words wrong in these transcribed utterances.
 
         Case and punctuation are ignored. Twenty utterances are a start, and a hundred are plenty.
@@ -150,7 +150,7 @@ class CtcDecoder:
                 "with a string for each utterance"
             )
 
-        def weighted(weights: Weights) -> Self:
+        def weighted(weights: Weights) -> CtcDecoder:
             other = copy.copy(self)
             other._machines = self._machines.weighted(weights, self._labels)
             return other

@@ -18,7 +18,7 @@ type HotwordList = Iterable[str] | Mapping[str, float]
 
 type Phrases = dict[tuple[str, ...], float]
 
-BOOST = 5.0
+BOOST = 8.0
 _END, _OTHER = 0, 1
 
 

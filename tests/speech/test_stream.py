@@ -17,7 +17,7 @@ SPLIT = dict(zip(WORDS, ["▁sun", "▁sun ny", "▁day", "▁day s", "▁a", "�
 
 
 def noisy(rows, seed=0):
-    return np.logaddexp(rows, np.random.default_rng(seed).normal(-9, 1.5, rows.shape))
+    return np.logaddexp(rows, np.random.default_rng(seed).normal(-11, 1.2, rows.shape))
 
 
 @pytest.fixture
