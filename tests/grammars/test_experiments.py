@@ -12,18 +12,12 @@ from grammars import (
     keyboard_and_sounds,
     scoring,
     segmentation,
-    speech,
     t9,
     true_casing,
 )
 
 ENGLISH = ["the stock fell", "we went home", "a good night", "two phones rang", "we went to town"]
 LM = fstlm.train(ENGLISH, smoothing="witten-bell")
-SAID = (
-    "the DH AH, stock S T AA K, fell F EH L, we W IY, went W EH N T, home HH OW M, a AH, "
-    "good G UH D, night N AY T, two T UW, to T UW, phones F OW N Z, rang R AE NG, town T AW N"
-)
-LEXICON = {word: [phonemes] for word, *phonemes in map(str.split, SAID.split(", "))}
 
 
 def read(decoder, *observations):
@@ -60,23 +54,14 @@ def test_date_slot():
     assert "31" not in texts[1]
 
 
-def test_speech_settles_homophones_and_reads_lattices():
-    said = ["T", "UW", "F", "OW", "N", "Z"]
-    lattice = speech.heard([{"D": 0.1, "T": 1}, *({sound: 0} for sound in ["UW", "T", "AW", "N"])])
-    went = ["W", "IY", "W", "EH", "N", "T"]
-    observed = said, speech.heard([{sound: 0} for sound in went]) + lattice
-    assert read(speech.decoder(LM, LEXICON), *observed) == ["two phones", "we went to town"]
-
-
 @pytest.mark.parametrize(
-    "name", ["keyboard_and_sounds", "accents", "true_casing", "segmentation", "t9", "speech"]
+    "name", ["keyboard_and_sounds", "accents", "true_casing", "segmentation", "t9"]
 )
 def test_each_measurement_runs_and_learns_a_tiny_corpus(name, monkeypatch, capsys):
     split = corpora.Split(ENGLISH * 2, ENGLISH)
     monkeypatch.setattr(corpora, "newswire", lambda: split)
     monkeypatch.setattr(corpora, "reviews", lambda: split)
     monkeypatch.setattr(corpora, "wikipedia", lambda language: split)
-    monkeypatch.setattr(corpora, "pronunciations", lambda: LEXICON)
     monkeypatch.setattr(corpora, "misspellings", lambda: {"went": ["wnet"], "fell": ["fel"]})
     importlib.import_module(f"grammars.{name}").main()
     figures = re.findall(r"([\d.]+)%", capsys.readouterr().out)
