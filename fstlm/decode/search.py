@@ -90,7 +90,9 @@ def _certain_edits(here: Any, node: Any) -> float:
 @inline
 def _offer(s: _Search, origin: Any, step: Any, floor: float) -> None:
     here, node = s.typed.positions[u64(step[1])], s.trie.nodes[u64(step[3])]
-    score = origin[0] + step[0] + node.cheapest + s.edit_guess * _certain_edits(here, node)
+    score = origin[0] + step[0] + node.cheapest
+    if s.edit_guess:
+        score += s.edit_guess * _certain_edits(here, node)
     if score <= here.ceiling:
         prefetch(s.trie.nodes, _NODE_BYTES * i64(node.first_child))
         offer(s.agenda, here, origin, step, score, min(floor, score))
@@ -110,8 +112,10 @@ def _extend(s: _Search, old: Any) -> None:
     origin, depth = (old.past, i64(old.start), i64(old.before)), 0
     cost, position, state, number = old.cost, i64(old.position), i64(old.state), i64(old.node)
     # One arc makes at most one of the certain edits, as far as the guess goes.
-    edits = _certain_edits(typed.positions[u64(position)], trie.nodes[u64(number)])
-    spent = old.past + s.edit_guess * max(edits - 1, 0.0)
+    spent = old.past
+    if s.edit_guess:
+        edits = _certain_edits(typed.positions[u64(position)], trie.nodes[u64(number)])
+        spent += s.edit_guess * max(edits - 1, 0.0)
     while True:
         node, at = trie.nodes[u64(number)], channel.states[u64(state)]
         last_child = trie.nodes[u64(number + 1)].first_child
@@ -257,8 +261,8 @@ def search(
         expected: A guess at the number of hypotheses, to save it from starting again.
     """
     expected = min(expected, limits.EXPANDED_ARCS >> 6)
-    room = 1 << max(12, max(expected, 128 * min(beam.size, 256)).bit_length())
-    output = (2 * min(beam.size, 200) + 8) * len(seeds) + 64 + expected
+    room = 1 << max(12, (expected or 128 * min(beam.size, 256)).bit_length())
+    output = (2 * min(beam.size, 200) + 8) * len(seeds) + 64 + expected // 3
     while room <= limits.EXPANDED_ARCS:
         agenda, written = Agenda.empty(room, beam), np.zeros(2, np.int64)
         found = Found(np.empty(output, SPAN), np.empty(output, HYPOTHESIS))

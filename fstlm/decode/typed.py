@@ -76,7 +76,7 @@ def from_arcs(
 ) -> Typed:
     """Any lattice, with its arcs sorted by source, and no ceiling."""
     typed = Typed(np.zeros(size + 1, POSITION), np.empty(len(sources), LETTER))
-    typed.positions["first"] = np.searchsorted(sources, np.arange(size + 1))
+    typed.positions["first"] = sources.searchsorted(np.arange(size + 1, dtype=sources.dtype))
     typed.positions["ceiling"] = np.inf
     typed.arcs["letter"], typed.arcs["cost"], typed.arcs["target"] = letters, costs, targets
     _describe(typed, space)

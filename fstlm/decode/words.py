@@ -180,14 +180,21 @@ class Words:
         return other
 
     def spans(
-        self, heard: Observation, channel: Inverse, state: int, beam: Beam, dearest: float = np.inf
+        self,
+        heard: Observation,
+        channel: Inverse,
+        state: int,
+        beam: Beam,
+        dearest: float = np.inf,
+        crowd: int = 512,
     ) -> Array:
         """Search from a state of the channel.
 
         Args:
             dearest: Unknown words take no arc of the observation that costs more.
+            crowd: A guess at how many hypotheses are made at each position.
         """
-        expected = heard.positions * min(beam.size, 64)
+        expected = heard.positions * min(beam.size, crowd)
         if self._branch.root:
             heard = heard.doubled(dearest)
         seeds, trie = starting_at(np.zeros(1), state), self.lexicon.trie

@@ -72,7 +72,7 @@ class Product(NamedTuple):
     """Its arcs, of dtype STEP, if they were asked for. One may appear twice in a cyclic lattice."""
 
     def finals(self) -> Array:
-        return np.flatnonzero(self.states["node"] == len(self.lattice.first) - 2)
+        return (self.states["node"] == len(self.lattice.first) - 2).nonzero()[0]
 
     def step_costs(self) -> Array:
         return self.steps["source_cost"] + self.lattice.arcs["cost"][self.steps["arc"]]
@@ -128,6 +128,8 @@ def _search(
     lattice: Lattice, source: Any, start: int, beam: float, weight: float, work: _Work
 ) -> tuple[int, int]:
     """Returns the numbers of states and steps, or _FULL or _ENDLESS."""
+    for node in range(len(work.heads)):
+        work.heads[node], work.best[node], work.leaders[node] = -1, np.inf, -1
     first = work.states[_state_at(work, 0, 0, start)]
     first.cost, first.before, first.fresh, work.leaders[0] = 0.0, -1, 1, 0
     count, steps, node, rewinds = 1, 0, 0, 0
@@ -197,9 +199,9 @@ def compose(
             np.empty(size, STATE),
             np.empty(3 * size * keep_steps, STEP),
             np.zeros(2 << size.bit_length(), np.int32),
-            np.full(nodes, -1, np.int32),
-            np.full(nodes, np.inf),
-            np.full(nodes, -1, np.int32),
+            np.empty(nodes, np.int32),
+            np.empty(nodes),
+            np.empty(nodes, np.int32),
         )
         states, steps = _search(lattice, source, start, beam, float(weight), work)
         if states == _ENDLESS:

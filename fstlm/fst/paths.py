@@ -107,7 +107,9 @@ def _unwind(trail: tuple[object, ...]) -> Array:
 
 @kernel
 def _excesses(lattice: Lattice, costs: Array, forward: Array, backward: Array, out: Array) -> None:
-    again = True
+    for node in range(len(forward)):
+        forward[node] = backward[node] = np.inf
+    forward[0], backward[-1], again = 0.0, 0.0, True
     while again:
         changed = leads_back = False
         for node in range(len(forward)):
@@ -133,9 +135,8 @@ def excesses(lattice: Lattice, costs: Array) -> Array:
     Args:
         costs: The float64 cost of each arc, in place of the lattice's own.
     """
-    forward, backward = np.full((2, len(lattice.first) - 1), np.inf)
-    forward[0], backward[-1], out = 0, 0, np.empty(len(costs))
-    _excesses(lattice, costs, forward, backward, out)
+    nodes, out = len(lattice.first) - 1, np.empty(len(costs))
+    _excesses(lattice, costs, np.empty(nodes), np.empty(nodes), out)
     return out
 
 

@@ -63,7 +63,12 @@ class Window:
         words, topology, state = machines.words, machines.topology, start.topology
         frames = pruned(rows, machines.bonuses, effort.label_width, effort.labels)
         spans = words.spans(
-            frames.heard, topology.channel, state, effort.beam, effort.unknown_width
+            frames.heard,
+            topology.channel,
+            state,
+            effort.beam,
+            effort.unknown_width,
+            effort.beam.size // 4,
         )
         topology.refine(spans, state, words.copies)
         found = words.lattice(spans, state, effort.margin, np.inf)
