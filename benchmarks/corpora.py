@@ -9,7 +9,7 @@ import fstlm
 from benchmarks.harness import ROOT, run
 from fstlm import channels
 from fstlm.files import read_lines, write_atomic
-from fstlm.spelling.survey import survey
+from fstlm.spelling.train.survey import survey
 from recipes.english import ingredients, texts
 
 _TYPO_RATE, _TYPO_WORDS = 0.06, 15_000

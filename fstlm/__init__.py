@@ -40,14 +40,14 @@ if TYPE_CHECKING:
     from fstlm.lm.smoothing.estimators import estimate as estimate
     from fstlm.lm.smoothing.estimators import train as train
     from fstlm.speech.decoder import CtcDecoder as CtcDecoder
-    from fstlm.spelling.building import build as build
     from fstlm.spelling.corrector import Corrector as Corrector
     from fstlm.spelling.corrector import correct as correct
     from fstlm.spelling.edits import Edit as Edit
-    from fstlm.spelling.evaluation import evaluate as evaluate
-    from fstlm.spelling.evaluation import tune as tune
-    from fstlm.spelling.second_pass import SecondPass as SecondPass
-    from fstlm.spelling.weights import Weights as Weights
+    from fstlm.spelling.model.weights import Weights as Weights
+    from fstlm.spelling.rescoring import SecondPass as SecondPass
+    from fstlm.spelling.train.building import build as build
+    from fstlm.spelling.train.evaluation import evaluate as evaluate
+    from fstlm.spelling.train.tuning import tune as tune
     from fstlm.text.subwords import learn_subwords as learn_subwords
     from fstlm.transduction.loader import load as load
     from fstlm.transduction.pairs.model import PairModel as PairModel
@@ -73,12 +73,12 @@ _MODULES = {
     "Mixture": "lm.mixture.model",
     "NeuralModel": "lm.neural.model",
     "PairModel": "transduction.pairs.model",
-    "SecondPass": "spelling.second_pass",
+    "SecondPass": "spelling.rescoring",
     "Transducer": "transduction.transducer",
     "Translator": "transduction.translation.model",
-    "Weights": "spelling.weights",
+    "Weights": "spelling.model.weights",
     "best_paths": "decode.decoder",
-    "build": "spelling.building",
+    "build": "spelling.train.building",
     "compare": "lm.eval.comparison",
     "correct": "spelling.corrector",
     "count": "lm.counts.corpus",
@@ -86,7 +86,7 @@ _MODULES = {
     "distil": "lm.mixture.distillation",
     "draw": "fst.drawing",
     "estimate": "lm.smoothing.estimators",
-    "evaluate": "spelling.evaluation",
+    "evaluate": "spelling.train.evaluation",
     "learn_subwords": "text.subwords",
     "load": "transduction.loader",
     "mix": "lm.mixture.interpolation",
@@ -99,7 +99,7 @@ _MODULES = {
     "train_neural": "lm.neural.training",
     "train_pairs": "transduction.pairs.training",
     "train_translation": "transduction.translation.training",
-    "tune": "spelling.evaluation",
+    "tune": "spelling.train.tuning",
     "write_graphs": "graphs.folder",
 }
 

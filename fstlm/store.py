@@ -24,7 +24,7 @@ from fstlm.errors import FstlmError
 from fstlm.files import StrPath, explained, write_atomic
 from fstlm.version import __version__
 
-VERSION = 1
+VERSION = 2
 
 _MAGIC = b'{"__metadata__":{"format":"fstlm","checksum":"'
 _CHECKSUM = slice(8 + len(_MAGIC), 8 + len(_MAGIC) + 32)

@@ -1,28 +1,35 @@
-"""Grouping documents into batches of passages, each about as much as one search should take."""
+"""Grouping passages into batches, each about as much as one search should take."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from fstlm.errors import FstlmError
+import numpy as np
+
 from fstlm.markup import PASSAGE_CHARS, Passage
 
 _BATCH_CHARS = 10 * PASSAGE_CHARS
 """A batch searches each distinct token once, so a larger one is quicker, and needs more memory."""
 
 
-def checked(text: str) -> str:
-    if not isinstance(text, str):
-        raise FstlmError(f"text must be a str, not {type(text).__name__}; decode it first")
-    return text
+def size_of(passage: Passage) -> int:
+    return len(passage.text)
 
 
-def batched(passages: Iterable[Passage]) -> Iterator[list[Passage]]:
-    batch: list[Passage] = []
-    size = 0
+def batched[T](passages: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+    """For passages that arrive one by one."""
+    batch: list[T] = []
+    total = 0
     for passage in passages:
         batch.append(passage)
-        size += len(passage.text) + 1
-        if size >= _BATCH_CHARS:
+        total += size(passage) + 1
+        if total >= _BATCH_CHARS:
             yield batch
-            batch, size = [], 0
+            batch, total = [], 0
     if batch:
         yield batch
+
+
+def batch_slices(texts: Sequence[str]) -> list[slice]:
+    """For passages that are all at hand."""
+    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+    starts = np.flatnonzero(np.diff(ends // _BATCH_CHARS, prepend=-1)).tolist()
+    return [slice(*pair) for pair in zip(starts, [*starts[1:], None], strict=False)]

@@ -1,22 +1,21 @@
-"""Reading edits out of a text's lattice, with their confidence and their reasons."""
+"""Stage 7: from the corrections on a path to edits of the text, with confidences and reasons."""
 
 import html
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from fstlm.errors import FstlmError
-from fstlm.fst.compose import EPSILON, Product
-from fstlm.fst.paths import best_states, posteriors
+from fstlm.fst.compose import Product
+from fstlm.fst.paths import posteriors
 from fstlm.jit import Array
-from fstlm.lm.backoff.source import LN10
-from fstlm.markup import Passage, Replacement
-from fstlm.spelling.lattices import Change, TextLattice
-from fstlm.text.vocabulary import BOS, EOS
+from fstlm.spelling.lattice import STEPS, WordLattice, best_corrections
+from fstlm.spelling.model.weights import Weights
+from fstlm.spelling.tokens import replaced
+from fstlm.text import prose
 
-_ALTERNATIVES, _NEGLIGIBLE, _REACH = 5, 1e-4, 4
+_ALTERNATIVES, _NEGLIGIBLE, _NEARBY = 5, 1e-4, 1000
 
 
 class Alternative(NamedTuple):
@@ -28,9 +27,9 @@ class Costs(NamedTuple):
     """In nats. Lower is likelier."""
 
     channel: float
-    """The lattice's arcs: the mistake, capitals, and a rare word's share of `<unk>`."""
+    """The arcs of W: the mistake as the weights price it, and a rare word's share of `<unk>`."""
     language: float
-    """What G charges for the words and the four tokens after them."""
+    """What G charges for the words and the two tokens after them."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,8 @@ class Edit:
         alternatives: The next likeliest replacements.
         costs: Of the replacement.
         typed_costs: Of keeping what was typed instead. None if a fixed pair forbids that.
+        reasons: What the replacement costs more than keeping, in parts that add up to that: one
+            for G, one for each feature of `Weights`, and one for the network or rescorer.
     """
 
     start: int
@@ -55,6 +56,7 @@ class Edit:
     alternatives: tuple[Alternative, ...]
     costs: Costs
     typed_costs: Costs | None
+    reasons: Mapping[str, float] = field(default_factory=dict, repr=False, hash=False)
 
     def _repr_html_(self) -> str:
         typed, replacement = html.escape(self.typed), html.escape(self.replacement)
@@ -69,114 +71,104 @@ class Edits(list[Edit]):
         return "<br>".join(edit._repr_html_() for edit in self) or "No edits."
 
 
-def best_arcs(product: Product) -> Array:
-    states = best_states(product)
-    if states is None:  # Every token can be kept, unless its costs are not numbers.
-        raise FstlmError(
-            "the corrector gives this text no reading; check its weights, or rebuild it"
+type Change = tuple[int, int, str]
+"""A start and an end in a passage, and the text to put there."""
+
+
+def changes(lattice: WordLattice, arcs: Array) -> Iterator[tuple[int, Change]]:
+    """The passage and the change of each of these records of dtype `context.ARC`."""
+    text, places, written = (
+        lattice.tokens.text,
+        lattice.tokens.places,
+        lattice.speller.words.written,
+    )
+    first, last = arcs["token"], arcs["token"] + arcs["tokens"] - 1
+    passages = places["passage"][first]
+    columns = [passages, lattice.origins[passages], places["start"][first], places["end"][last]]
+    columns += [arcs["entry"], arcs["second"], arcs["third"]]
+    for passage, origin, start, end, entry, second, third in zip(
+        *(column.tolist() for column in columns), strict=True
+    ):
+        words, typed = written(entry), text[start:end]
+        if second:
+            words = " ".join([words, *map(written, filter(None, (second, third)))])
+        if "'" in words or not typed.islower():
+            source, at = lattice.passages[passage], start - origin
+            nearby = source[max(at - _NEARBY, 0) : at + _NEARBY] if "'" in words else ""
+            words = prose.styled(words, typed, nearby.count("’") > nearby.count("'"))
+        yield passage, (start - origin, end - origin, words)
+
+
+def fixed_pairs(lattice: WordLattice) -> Array:
+    """An arc for each token that a fixed pair replaces. Such a token has no other."""
+    tokens = replaced(lattice.tokens) if lattice.speller.words.replacements else np.empty(0, int)
+    arcs = np.zeros(len(tokens), lattice.arcs.dtype)
+    arcs["token"], arcs["tokens"], arcs["entry"] = tokens, 1, lattice.tokens.facts["entry"][tokens]
+    return arcs
+
+
+def by_passage(lattice: WordLattice, chosen: Array) -> dict[int, list[Change]]:
+    """The changes that a path makes, in order, in each passage that it changes."""
+    found: dict[int, list[Change]] = {}
+    for passage, change in changes(lattice, lattice.arcs.take(chosen)):
+        found.setdefault(passage, []).append(change)
+    if lattice.speller.words.replacements:
+        for passage, change in changes(lattice, fixed_pairs(lattice)):
+            found.setdefault(passage, []).append(change)
+        for listed in found.values():
+            listed.sort()
+    return found
+
+
+def chances(lattice: WordLattice, product: Product) -> Array:
+    """The posterior of each correction. The product has its steps."""
+    tags, found = product.lattice.arcs["tag"], np.zeros(len(lattice.arcs))
+    first = (tags >= 0) & (tags % STEPS == 0)
+    found[tags[first] // STEPS] = np.minimum(posteriors(product)[first], 1.0)
+    return found
+
+
+def explained(lattice: WordLattice, weights: Weights) -> dict[int, list[Edit]]:
+    """The edits of the best path in each passage that has any. Lines and columns are not set."""
+    product = lattice.searched(lattice.linked(whole=False), keep_steps=True)
+    chosen, arcs, found = best_corrections(product), lattice.arcs, dict[int, list[Edit]]()
+
+    def add(passage: int, change: Change, *rest: object) -> None:
+        start, end, text = change
+        if text != (typed := lattice.passages[passage][start:end]):
+            edit = Edit(start, end, 1, 1, typed, text, *rest)  # type: ignore[arg-type]
+            found.setdefault(passage, []).append(edit)
+
+    for passage, change in changes(lattice, fixed_pairs(lattice)):
+        add(passage, change, 1.0, (), Costs(0.0, 0.0), None)
+    posterior = chances(lattice, product)
+    rivals = np.flatnonzero(
+        (posterior >= _NEGLIGIBLE) & np.isin(arcs["token"], arcs["token"][chosen])
+    )
+    readings: dict[tuple[int, int, int], list[Alternative]] = {}
+    for p, (passage, (start, end, text)) in zip(
+        posterior[rivals].tolist(), changes(lattice, arcs.take(rivals)), strict=True
+    ):
+        readings.setdefault((passage, start, end), []).append(Alternative(text, p))
+
+    parts = (lattice.rows[chosen, : len(weights)] * np.array(weights)).tolist()
+    for index, part, (passage, change) in zip(
+        chosen.tolist(), parts, changes(lattice, arcs.take(chosen)), strict=True
+    ):
+        *_, language, meant, typed = arcs[index].item()
+        cost = float(lattice.costs[index])
+        reasons = {"G": language, **dict(zip(weights._fields, part, strict=True))}
+        reasons["network"] = round(cost - sum(part), 4)
+        others = [a for a in readings.get((passage, *change[:2]), ()) if a.text != change[2]]
+        add(
+            passage,
+            change,
+            float(posterior[index]),
+            tuple(sorted(others, key=lambda other: -other.confidence)[:_ALTERNATIVES]),
+            Costs(cost + meant[0], meant[1] + meant[2]),
+            Costs(typed[0], typed[1] + typed[2]),
+            {name: value for name, value in reasons.items() if value},
         )
-    return states["arc"]
-
-
-def located(lattice: TextLattice, arcs: Array) -> Iterator[tuple[int, Change, Replacement]]:
-    """Each change that a path makes, with its passage and its place in that."""
-    passages = lattice.draft.tokens["passage"]
-    for change in lattice.changes(arcs):
-        (start, end), text = lattice.extent(change), lattice.replacement(change)
-        passage = int(passages[change.first])
-        origin = lattice.origins[passage]
-        if text != lattice.text[start:end] and start >= origin:
-            yield passage, change, Replacement(start - origin, end - origin, text)
-
-
-def rewritten(passages: list[Passage], lattice: TextLattice, arcs: Array) -> list[str]:
-    """Each passage as a path reads it."""
-    found: list[list[Replacement]] = [[] for _ in passages]
-    for passage, _, replacement in located(lattice, arcs):
-        found[passage].append(replacement)
-    return [p.corrected(listed) for p, listed in zip(passages, found, strict=True)]
-
-
-class _Explainer:
-    def __init__(self, lattice: TextLattice, product: Product, arcs: Array) -> None:
-        self._text = lattice
-        self._first, self._arcs = lattice.lattice
-        self._posteriors = posteriors(product)
-        sources = np.repeat(np.arange(len(self._first) - 1), np.diff(self._first))
-        self._through = np.bincount(sources, self._posteriors, len(self._first))
-        self._source_of = np.empty(len(sources), np.int64)
-        self._source_of[self._arcs["tag"]] = sources
-        self._path = self._arcs["tag"][arcs]
-        self._path_starts = lattice.spans["start"][self._path]
-
-    def readings(self, change: Change) -> dict[str, float]:
-        """The posterior of each text for these tokens.
-
-        For one of several words, each is taken to depend only on where the one before it ended.
-        """
-        lattice, found = self._text, dict[str, float]()
-        stop = lattice.draft.starts[change.last + 1]
-        waiting = [(int(self._source_of[change.spans[0]]), 1.0, list[int]())]
-        while waiting:
-            node, chance, spans = waiting.pop()
-            for arc in range(self._first[node], self._first[node + 1]):
-                span, p = int(self._arcs["tag"][arc]), float(self._posteriors[arc])
-                p *= chance / max(self._through[node], 1e-300) if spans else 1
-                end, longer = lattice.spans["end"][span], [*spans, span]
-                chosen = longer == change.spans[: len(longer)]
-                if (p < _NEGLIGIBLE and not chosen) or end > stop:
-                    continue
-                if end < stop:
-                    waiting.append((int(self._arcs["target"][arc]), p, longer))
-                elif len({kept < len(lattice.draft.tokens) for kept in longer}) == 1:
-                    text = lattice.replacement(change._replace(spans=longer))
-                    found[text] = min(found.get(text, 0.0) + p, 1.0)
-        return found
-
-    def costs(self, change: Change, spans: list[int]) -> Costs:
-        """Of reading the change's tokens as these spans, and the rest as the best path does."""
-        lattice = self._text
-        low, high = self._path_starts.searchsorted(
-            lattice.draft.starts[[change.first, change.last + 1]]
-        )
-
-        def words(chosen: Array | list[int]) -> list[int]:
-            return [label for label in lattice.labels[chosen].tolist() if label != EPSILON]
-
-        before = [EOS] * int(low < 2 * _REACH) + words(self._path[max(low - 2 * _REACH, 0) : low])
-        after = words(self._path[high : high + 2 * _REACH])[:_REACH]
-        before = [BOS if label == EOS else label for label in before]
-        after = after[: after.index(EOS) + 1] if EOS in after else after
-        logp = lattice.speller.lm.score_tokens(np.array(before + words(spans) + after, np.int32))
-        return Costs(
-            float(lattice.spans["cost"][spans].sum()), -LN10 * float(logp[len(before) :].sum())
-        )
-
-
-def explained(lattice: TextLattice, product: Product, arcs: Array) -> list[list[Edit]]:
-    """For each passage, the edits of a path. Positions count from the passage's start."""
-    found: list[list[Edit]] = [[] for _ in lattice.origins]
-    explainer = _Explainer(lattice, product, arcs)
-    for passage, change, (start, end, text) in located(lattice, arcs):
-        origin = lattice.origins[passage]
-        typed, readings = lattice.text[origin + start : origin + end], explainer.readings(change)
-        confidence = readings.pop(text, 0.0)
-        readings.pop(typed, None)
-        others = sorted(readings.items(), key=lambda item: -item[1])[:_ALTERNATIVES]
-        kept = explainer.costs(change, list(range(change.first, change.last + 1)))
-        line_start = lattice.text.rfind("\n", origin, origin + start) + 1 or origin
-        found[passage].append(
-            Edit(
-                start,
-                end,
-                lattice.text.count("\n", origin, origin + start) + 1,
-                origin + start - line_start + 1,
-                typed,
-                text,
-                confidence,
-                tuple(Alternative(*other) for other in others),
-                explainer.costs(change, change.spans),
-                kept if kept.channel < np.inf else None,
-            )
-        )
+    for listed in found.values():
+        listed.sort(key=lambda edit: edit.start)
     return found

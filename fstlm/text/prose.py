@@ -51,7 +51,7 @@ _LISTED = {
 }
 _CATEGORIES = {"Lu": _BIG, "Lt": _BIG, "L": _SMALL, "M": _ACCENT, "N": _DIGIT, "C": _CODE}
 _PERIOD, _COLON, _COMMA, _SPACE, _OPEN, _CLOSE, _HASH, _STAR, _QUOTE, _PLUS = b".:, ()#*>+"
-_LEFT_QUOTE = ord("‘")
+_LEFT_QUOTE, _ZERO = ord("‘"), ord("0")
 _VOWELS = sum(1 << letter - 96 for letter in b"aeiouy")
 _STANDS_FOR = np.array([[*map(ord, text)] for text in ("<unk>", NUMBER_WORD, "</s>\0")], np.int32)
 
@@ -97,6 +97,8 @@ _ASCII_CLASSES = np.array([_class_of(code) for code in range(128)], np.uint8)
 class _Text(NamedTuple):
     codes: Array
     classes: Array
+    misread: int
+    """The bits of the digits that may stand for letters."""
 
 
 @inline
@@ -108,7 +110,7 @@ def _is_vowel(code: int) -> bool:
 @inline
 def _is_code(text: _Text, start: int, stop: int) -> bool:
     """Whether a chunk has a sign that prose does not, or punctuation where prose has none."""
-    codes, classes = text
+    codes, classes, _ = text
     letters = 0
     for at in range(start, stop):
         kind, code = classes[at], codes[at]
@@ -129,8 +131,8 @@ def _is_code(text: _Text, start: int, stop: int) -> bool:
 @inline
 def _word_at(text: _Text, start: int) -> tuple[int, int, int]:
     """The end, kind and shape of the word or number that starts here."""
-    codes, classes = text
-    at, small, big, digits, humped = start, 0, 0, 0, False
+    codes, classes, _ = text
+    at, small, big, digits, misread, humped = start, 0, 0, 0, 0, False
     while True:
         kind = classes[at]
         if kind > _ACCENT:
@@ -138,6 +140,7 @@ def _word_at(text: _Text, start: int) -> tuple[int, int, int]:
             decimal = codes[at] in (_PERIOD, _COMMA, _COLON) and classes[at - 1] == _DIGIT
             if not inner and not (decimal and classes[at + 1] == _DIGIT):
                 break
+        misread += 0 <= codes[at] - _ZERO <= 9 and text.misread >> codes[at] - _ZERO & 1
         humped |= kind == _BIG and small > 0
         small, big, digits = (
             small + (kind == _SMALL),
@@ -155,7 +158,7 @@ def _word_at(text: _Text, start: int) -> tuple[int, int, int]:
     # A lone letter is a label or a variable more often than a slip. `a` may start a split word.
     lone = at - start == 1 and (big == 1 or classes[at] != _BLANK or not _is_vowel(codes[start]))
     odd = humped or lone or (big > 1 and small > 0)
-    if digits:
+    if digits and not digits == misread < small + big:
         return at, NUMBER, shape
     return at, FIXED if odd or broken or at - start > limits.WORD_CHARS else WORD, shape
 
@@ -183,7 +186,7 @@ def _add(tokens: Array, count: int, start: int, end: int, passage: int, kind: in
 @kernel
 def _scan(text: _Text, tokens: Array) -> int:
     """The text starts and ends with a border."""
-    codes, classes = text
+    codes, classes, _ = text
     at, count, passage, newlines, chunk_end, code_end = 1, 0, 0, 1, 0, 0
     opening, closing, heading, quoting = True, False, False, False
     while at < len(codes) - 1:
@@ -261,8 +264,12 @@ def _spell(codes: Array, tokens: Array, out: Array) -> int:
     return at
 
 
-def scan(passages: Sequence[str]) -> Prose:
-    """Find the tokens of independent passages."""
+def scan(passages: Sequence[str], digits: str = "") -> Prose:
+    """Find the tokens of independent passages.
+
+    Args:
+        digits: Those that may stand for letters in a word that has more letters than digits.
+    """
     text = "\n".join(["", *passages, "", ""])
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
     classes = _ASCII_CLASSES.take(codes, mode="clip")
@@ -270,9 +277,9 @@ def scan(passages: Sequence[str]) -> Prose:
         others = np.flatnonzero(codes > 127)
         distinct, places = np.unique(codes[others], return_inverse=True)
         classes[others] = np.array([_class_of(code) for code in distinct.tolist()])[places]
-    borders = np.cumsum([0, *(len(passage) + 1 for passage in passages), 1])
+    borders = np.cumsum([-1, *map(len, passages), 0]) + np.arange(1, len(passages) + 3)
     classes[borders] = _BORDER
     tokens = np.empty(2 * len(codes), TOKEN)
-    tokens = tokens[: _scan(_Text(codes, classes), tokens)]
+    tokens = tokens[: _scan(_Text(codes, classes, sum(1 << int(d) for d in digits)), tokens)]
     out = np.empty(len(codes) + 6 * len(tokens), np.int32)
     return Prose(text, tokens, fold(str(out[: _spell(codes, tokens, out)].data, "utf-32-le")))

@@ -12,28 +12,36 @@ import numpy as np
 
 from fstlm.channel.edits import SOUND, EditModel
 from fstlm.channel.learning import learn_rules
-from fstlm.spelling.words import Word
+from fstlm.channel.ready import keyboard
+from fstlm.spelling.model.words import Word
 from recipes.english.ingredients import Ingredients
 
 BY_EAR = 1.0
 CONFUSED = 0.3
 """The cost of writing one whole word for another that it is known to be taken for."""
 
+_SLIP = 2.0
+"""Added to the cost of hitting a neighbouring key, which the lists seldom show."""
+
 _COMMON = 12.5
 """Only words with a prior below this are taken for their homophones."""
+
+_CONTRACTED = {"ve": "have", "ll": "will", "d": "had"}
+ALIKE = ("aeiouyhw'", "ckqx", "sz", "fv", "gj", "dt", "mn")
+"""Letters that a speller by ear leaves out, and then those that they take for one another."""
 
 _R_BEFORE_NO_VOWEL = re.compile(r"(?<=[AEIOU]. )R(?: (?![AEIOU])|$)|(?<=ER )R ")
 
 
 def pairs(found: Ingredients) -> list[tuple[str, str]]:
-    """(typed, intended) from codespell and cspell, where they name one correction."""
+    """(typed, intended) from codespell and cspell, with the first of their corrections."""
     lines = (found.python / "codespell_lib/data/dictionary.txt").read_text("utf-8").splitlines()
-    for definition in json.loads((found.cspell / "dict-en.json").read_bytes())[
-        "dictionaryDefinitions"
-    ]:
+    for definition in json.loads(
+        (found.cspell / "en-common-misspellings/dict/dict-en.json").read_bytes()
+    )["dictionaryDefinitions"]:
         lines += definition["suggestWords"]
     rows = (line.lower().split("->") for line in lines if line.count("->") == 1)
-    return sorted({(typed, fix.strip(", ")) for typed, fix in rows})
+    return sorted({(typed, fix.split(",")[0].strip()) for typed, fix in rows})
 
 
 def pronunciations(found: Ingredients) -> dict[str, list[str]]:
@@ -43,6 +51,13 @@ def pronunciations(found: Ingredients) -> dict[str, list[str]]:
     for line in path.read_text("utf-8").splitlines():
         word, phonemes = line.split(" ", 1)
         spoken[word.split("(")[0]] += [phonemes, _R_BEFORE_NO_VOWEL.sub("", phonemes)]
+    # Said quickly, a word sounds like its contraction does after a consonant.
+    for word, listed in list(spoken.items()):
+        host, _, clitic = word.partition("'")
+        if clitic in _CONTRACTED and host in spoken:
+            weak = listed[0].removeprefix(f"{spoken[host][0]} ")
+            if weak.startswith("AH ") and weak not in spoken[_CONTRACTED[clitic]]:
+                spoken[_CONTRACTED[clitic]].insert(1, weak)
     names = sorted({name for listed in spoken.values() for name in " ".join(listed).split()})
     codes = {name: chr(ord(SOUND) + number) for number, name in enumerate(names, 1)}
     return {
@@ -102,4 +117,5 @@ def channel(
     ]
     sounds = learn_rules(_weighted(heard + misheard[::2]), window=2, longest=4)
     whole = {(f" {a} ", f" {b} "): CONFUSED for a, b in _whole_words(words, spoken)}
-    return replace(model.with_rules(whole), sounds=sounds, by_ear=BY_EAR)
+    slips = {rule: cost + _SLIP for rule, cost in keyboard().rules.items()}
+    return replace(model.with_rules(whole | slips), sounds=sounds, by_ear=BY_EAR)

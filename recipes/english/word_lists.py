@@ -3,16 +3,17 @@
 import gzip
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 import msgpack
 
-from fstlm.spelling.survey import Survey
-from fstlm.spelling.words import Word, is_correctable
+from fstlm.spelling.model.words import COMMON, RARE, TECHNICAL, Word, is_correctable
+from fstlm.spelling.train.survey import Survey
 from fstlm.text.prose import fold
 from recipes.english.ingredients import Ingredients
+from recipes.english.terms import Term
 
 UNLISTED = 100
 """The level of a word that SCOWL lacks. SCOWL's own run from 10, the commonest, to 95."""
@@ -20,6 +21,8 @@ UNLISTED = 100
 _OTHER_DIALECT = 0.7
 _TERM_COUNT, _TERM_SHARE = 3, 0.5
 """A word that the edited prose has this often is one to leave alone, whatever the lists say."""
+_EVERYDAY, _TERM_FREQUENCY = 50, 1e-7
+"""A word up to this level is no technical term. One that is has at least this frequency."""
 _RESPELLINGS = [
     ("is(?=e|ing|a[bt])", "iz"),
     ("ys(?=e|ing)", "yz"),
@@ -76,9 +79,9 @@ def scowl(found: Ingredients) -> dict[str, Listing]:
     return listed
 
 
-def frequencies(found: Ingredients) -> dict[str, float]:
+def frequencies(found: Ingredients, name: str = "large_en") -> dict[str, float]:
     """wordfreq's, which come in bins a hundredth of a power of ten wide."""
-    packed = gzip.decompress((found.python / "wordfreq/data/large_en.msgpack.gz").read_bytes())
+    packed = gzip.decompress((found.python / f"wordfreq/data/{name}.msgpack.gz").read_bytes())
     _, *bins = msgpack.unpackb(packed)
     return {fold(word): 10 ** (-rank / 100) for rank, words in enumerate(bins) for word in words}
 
@@ -99,12 +102,22 @@ def american(found: Ingredients, listed: Mapping[str, Listing]) -> dict[str, str
     return {word: twin for word, twin in twins.items() if twin not in twins}
 
 
+def bare_contractions(frequency: Mapping[str, float]) -> set[str]:
+    """Spellings that are a contraction without its apostrophe, more often than anything else."""
+    return {
+        bare
+        for key, seen in frequency.items()
+        if seen > 1e-5 and (bare := key.replace("'", "")) != key and seen > frequency.get(bare, 0)
+    }
+
+
 def offensive() -> re.Pattern[str]:
     lines = (Path(__file__).parent / "offensive.txt").read_text("utf-8").splitlines()
     stems = [word for line in lines if not line.startswith("#") for word in line.split()]
     forms = (f"{stem[:-1]}(?:y|ies)" if stem.endswith("y") else stem for stem in stems)
     return re.compile(
-        f"(?:{'|'.join(forms)})(?:s|(?<=[hos])es|'s)?|(?:bitch|fuck|piss|shitt|slutt|wank)\\w*"
+        f"(?:{'|'.join(forms)})(?:s|(?<=[hos])es|'s|(?<=.....)(?:ed|ing|ish|ism|y))?"
+        r"|(?:bitch|bullshit|cunt|faggot|fuck|motherfuck|nigger|piss|shitt|slutt|wank|whor[ei])\w*"
     )
 
 
@@ -129,17 +142,21 @@ def words(
     listed: Mapping[str, Listing],
     frequency: Mapping[str, float],
     twins: Mapping[str, str],
-    typos: set[str],
+    typos: Collection[str],
+    terms: Mapping[str, Term],
     edited: Survey,
 ) -> Iterator[Word]:
     """Every word to know. Each is given its own token; the language model may not have it."""
-    keys, total = sorted({*listed, *frequency, *edited.counts}), edited.counts.total()
+    keys, total = sorted({*listed, *frequency, *terms, *edited.counts}), edited.counts.total()
     bare = {key.replace("'", "") for key in keys if "'" in key and frequency.get(key, 0) > 1e-6}
     for key, fits in zip(keys, is_correctable(keys), strict=True):
         listing, seen = listed.get(key, _NOT_LISTED), frequency.get(key, 0.0)
         doubtful, suggested = listing.level > 70, _is_suggested(key, listing, seen)
         if not suggested and edited.counts[key] >= _TERM_COUNT:
             seen = max(seen, _TERM_SHARE * edited.counts[key] / total)
+        term = terms.get(key) if listing.level > _EVERYDAY else None
+        if term:
+            seen, suggested = max(seen, _TERM_FREQUENCY), suggested or term.suggested
         # Possessives and oddities that were never seen are left to the model of unknown words.
         unseen = not seen and (key.endswith("'s") or listing.level > 80)
         if (
@@ -151,6 +168,11 @@ def words(
             continue
         by_level = math.exp(-15 - listing.level / 14) * (listing.level < UNLISTED)
         prior = -math.log(seen + by_level) + (listing.level == UNLISTED)
-        capital = edited.capital(key, _expected_capital(listing), 3.0)
+        text, expected = listing.text or key, _expected_capital(listing)
+        if term and listing.lower > 70:
+            text, expected = (text, 0.3) if term.text == key else (listing.text or term.text, 0.9)
+        capital, flags = edited.capital(key, expected, 3.0), TECHNICAL * bool(term)
         share = _OTHER_DIALECT * (key in twins)
-        yield Word(listing.text or key, prior, twins.get(key, key), capital, suggested, share)
+        yield Word(
+            text, prior, twins.get(key, key), capital, COMMON if suggested else RARE, share, flags
+        )

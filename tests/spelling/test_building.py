@@ -1,4 +1,6 @@
 import math
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -120,8 +122,8 @@ def test_tuning_learns_to_trust_unknown_words(bat_or_bit):
         (
             lambda: Corrector.of(
                 Corrector.english().speller, fstlm.Weights(unknown=math.nan)
-            ).correct("qqzx"),
-            "no reading",
+            ).correct("teh"),
+            "not all numbers",
         ),
         (lambda: fstlm.correct(b"bytes"), "must be a str"),
         (lambda: Corrector.english().correct("a", threshold=2), "threshold"),
@@ -131,3 +133,21 @@ def test_tuning_learns_to_trust_unknown_words(bat_or_bit):
 def test_bad_input(make, message):
     with pytest.raises(FstlmError, match=message):
         make()
+
+
+def test_a_channel_with_rules_for_digits_may_use_them():
+    lm = fstlm.train(["i like the film", "the 10 films"] * 3)
+    assert Corrector(lm, channels.ocr()).correct("i 1ike the fi1m, 10") == "i like the film, 10"
+    assert Corrector(lm).correct("i 1ike the fi1m") == "i 1ike the fi1m"
+
+
+def test_no_word_is_lost_when_threads_add_them(bat_or_bit):
+    corrector, words = Corrector(bat_or_bit), [f"b{a}{b}t" for a in "aeiou" for b in "lmnrsxz"]
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(lambda word: corrector.add_words([word]), words))
+    finally:
+        sys.setswitchinterval(interval)
+    assert corrector.correct_batch(words) == words

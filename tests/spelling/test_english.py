@@ -4,14 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
-import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fstlm
 from fstlm import channels
-from fstlm.decode.readings import NO_READINGS
-from fstlm.spelling.speller import THOROUGH
+from fstlm.spelling.lookup.candidates import NO_CANDIDATES
 
 
 @pytest.fixture(scope="module")
@@ -132,14 +130,6 @@ def test_edits_show_in_a_notebook_as_text(english):
     )
 
 
-def test_the_shortest_path_of_the_lattice_gives_the_corrected_words(english, noisy):
-    pytest.importorskip("pynini")
-    texts = ["Teh WROLD, thedoor; I saw it yester day in austrailia.", *(t for t, _ in noisy[:60])]
-    for text in texts:
-        words = regex.findall(r"\w+", channels.best_text(english.lattice(text)))
-        assert words == regex.findall(r"\w+", english.correct(text))
-
-
 def test_sampled_typos_are_mended_and_confident_edits_are_right(english, noisy):
     result, confident = (
         fstlm.evaluate(english, noisy),
@@ -148,14 +138,16 @@ def test_sampled_typos_are_mended_and_confident_edits_are_right(english, noisy):
     assert result.corrected > 70 and result.broken < 0.5 and confident.precision > 90
 
 
-def test_stored_readings_are_only_a_cache(english, noisy):
-    cached = replace(english.speller, effort=THOROUGH)
-    both = [
-        fstlm.Corrector.of(s, english.weights)
-        for s in (cached, replace(cached, stored=NO_READINGS))
-    ]
-    texts = [typed for typed, _ in noisy[:200]]
-    assert len(cached.stored.best) and both[0].correct_batch(texts) == both[1].correct_batch(texts)
+def test_stored_candidates_are_only_a_cache(english, noisy):
+    searching = replace(english.speller, stored=NO_CANDIDATES)
+    other, texts = (
+        fstlm.Corrector.of(searching, english.weights, english.network),
+        [t for t, _ in noisy],
+    )
+    stored, fresh = english.first_pass(texts), other.first_pass(texts)
+    assert len(english.speller.stored.items) and len(stored.arcs) > 500
+    assert stored.arcs[["token", "entry"]].tolist() == fresh.arcs[["token", "entry"]].tolist()
+    assert stored.costs == pytest.approx(fresh.costs, abs=1e-2)
 
 
 def test_batches_streams_and_threads_change_nothing(english, noisy):

@@ -41,3 +41,14 @@ def test_a_scorer_that_loses_sentences_is_refused(corrector):
     corrector.second_pass = fstlm.SecondPass(lambda sentences: [0.0])
     with pytest.raises(fstlm.FstlmError, match="gave 1 scores"):
         corrector.correct("the bxt flew")
+
+
+def test_every_way_of_asking_hears_the_second_pass(corrector):
+    corrector.second_pass = fstlm.SecondPass(lambda texts: [-9.0 * ("bit" not in t) for t in texts])
+    assert corrector.nbest("the bxt flew")[0].text == "the bit flew"
+    assert corrector.check("the bxt flew")[0].confidence > 0.99
+    assert corrector.adapt(["a hen sat", "a hen sat"]).correct("the bxt flew") == "the bit flew"
+
+
+def test_a_threshold_holds_in_the_n_best(corrector):
+    assert [r.text for r in corrector.nbest("the bxt flew", threshold=0.99)] == ["the bxt flew"]

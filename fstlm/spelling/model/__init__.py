@@ -1,0 +1,1 @@
+"""What a corrector is made of, and saves: its machines, its words and its weights."""

@@ -1,0 +1,1 @@
+"""Making correctors: building, adapting, tuning and measuring them."""

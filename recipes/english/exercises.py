@@ -1,0 +1,86 @@
+"""(typed, intended) texts to learn the weights on. The model has seen none of their text."""
+
+import random
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import batched
+
+from rapidfuzz.distance import Levenshtein
+
+from fstlm.spelling.model.words import Word
+from fstlm.text import prose
+from recipes.english import texts
+from recipes.english.ingredients import OTHER_MANUALS
+from recipes.english.machines import Kitchen
+from recipes.english.typos import Typist
+
+_EVERYDAY_RATES = (0.0, 0.003, 0.01, 0.01, 0.02, 0.04, 0.08, 0.16)
+_MANUAL_RATES = (0.0003, 0.001, 0.002, 0.01)
+_UNHEARD_OF = 16.0
+_SENTENCE_END = re.compile(r"(?<=[a-z][.!?]) +(?=[A-Z])|\n\n")
+
+
+def _tidy(message: str, words: Mapping[str, Word]) -> bool:
+    """Whether a chat message seems to have no typos of its own."""
+    scanned = prose.scan([message])
+    rows = zip(scanned.folded.split("\n"), scanned.tokens.tolist(), strict=False)
+    plain = (key for key, place in rows if place[3] == prose.WORD and place[4] == prose.LOWER)
+    return all(key in words and words[key].prior < _UNHEARD_OF for key in plain)
+
+
+def _in_passages(sentences: list[str], rng: random.Random, space: str) -> Iterator[str]:
+    """Some sentences alone, some as paragraphs, and some as pages."""
+    for group in batched(sentences, 60, strict=False):
+        size = rng.choice((1, 1, 1, 5, 60))
+        yield from map(space.join, batched(group, size, strict=False))
+
+
+def _restyled(text: str, foreign: list[str], rng: random.Random) -> str:
+    """Now and then, as it would be typed in haste, or with words of another language."""
+    luck = rng.random()
+    if luck < 0.04:
+        words, quoted = text.split(" "), rng.choice(foreign).split()
+        start, at = rng.randrange(len(quoted) + 1), rng.randrange(len(words) + 1)
+        quote = " ".join(quoted[start : start + rng.choice((1, 2, 2, 3, 4, 8))])
+        return " ".join([*words[:at], f'"{quote}"' if luck < 0.02 else quote, *words[at:]])
+    if luck < 0.1:
+        return text.lower()
+    return re.sub(r"[,.;]", "", text) if luck < 0.14 else text
+
+
+def exercises(
+    kitchen: Kitchen, typist: Typist, rounds: int, rng: random.Random
+) -> list[tuple[str, str]]:
+    """Each round has all the held-out everyday prose, and a share of the manuals."""
+    found, chat = kitchen.found, filter(texts.is_held_out, kitchen.chat)
+    sources = 2 * [[text for text in chat if _tidy(text, kitchen.words)]]
+    sources += [list(filter(texts.is_held_out, source(found))) for source in texts.EDITED]
+    everyday = [
+        [" ".join(s.split()) for text in source for s in _SENTENCE_END.split(text) if s.strip()]
+        for source in sources
+    ]
+    pages = [
+        page[:20_000] for folder in OTHER_MANUALS.values() for page in texts.manual(found, folder)
+    ]
+    foreign, intended = texts.foreign(found), list[tuple[str, float]]()
+    for number in range(rounds):
+        for sentences in everyday:
+            for text in _in_passages(sentences, rng, " "):
+                intended.append((_restyled(text, foreign, rng), rng.choice(_EVERYDAY_RATES)))
+        for page in pages[number % 2 :: 2]:
+            parts = [page] if rng.random() < 0.8 else _in_passages(page.split("\n\n"), rng, "\n\n")
+            intended += [(part, rng.choice(_MANUAL_RATES)) for part in parts]
+        for sentence in rng.sample(foreign, 500):
+            intended.append((" ".join(sentence.split()[: rng.randint(3, 30)]), 0.0))
+    return [(typist.mistype(text, rate) if rate else text, text) for text, rate in intended]
+
+
+def single_words(pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Misspelled words out of the exercises, for suggestions."""
+    found = []
+    for typed, intended in pairs:
+        wrong, right = typed.split(), intended.split()
+        for kind, i, stop, j, end in Levenshtein.opcodes(wrong, right) if wrong != right else ():
+            if kind == "replace" and stop - i == end - j == 1 and (wrong[i] + right[j]).isalpha():
+                found.append((wrong[i], right[j]))
+    return found
