@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstlm import limits
+from fstlm import limits, workspace
 from fstlm.errors import FstlmError
 from fstlm.files import Block, StrPath, describe, read_blocks
 from fstlm.jit import Array
@@ -93,11 +93,13 @@ def _read_order(
         return records, words.renumbered(Listed(*(array[..., passed] for array in listed)))
 
     size, others = 0, []
+    workspace.give_back()
     packer.begin_order()
     for records, other in ordered_map(parse, pieces):
         packer.add(records)
         others.append(other)
         size += len(records) + len(other.logp)
+    workspace.give_back()  # The most memory is needed next.
     packer.end_order()
     return size, joined(order, others)
 
