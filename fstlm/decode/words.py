@@ -45,7 +45,7 @@ class Scales(NamedTuple):
 
     def widened(self, beam: float) -> float:
         """A beam that keeps as much, if these make words dearer."""
-        return beam * max(self.weight, 1) + max(-self.bonus - _SMALL_PENALTY, 0)
+        return beam * max(self.weight, 1.0) + max(-self.bonus - _SMALL_PENALTY, 0)
 
 
 class Observation(NamedTuple):

@@ -81,6 +81,8 @@ def _align(frames: Frames, labels: Spelled, script: Script, cells: Array, out: A
     new.cost, new.before = frames.floors[script.frames], -1
     new.done, new.letter = min(script.pending, len(text)), script.column + 1
     start, stop, arc, step, piece, least, most = 0, 1, 0, 0, 0, 0, 0
+    while piece < len(script.done) and script.ends[piece] <= 0:
+        piece += 1
     while starts[step] < script.frames:
         most = script.done[piece] if piece < len(script.done) else least
         while piece < len(script.done) and script.ends[piece] <= step + 1:
