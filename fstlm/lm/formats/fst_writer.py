@@ -96,7 +96,7 @@ def _adopted_labels(
         raise FstlmError(
             f"{path} lacks {len(lacking):,} of the symbols that this model needs: "
             f"{_listing(lacking)}; add them with labels above 0, keep only its words with "
-            "--restrict (fstlm.restrict), or name a file that does not exist to have a table written"
+            "--restrict (fstlm.restrict), or name a new file to have a table written"
         )
     if labels[UNK] == NO_LABEL and columns.logp[1][UNK] > LOG_ZERO:
         warn(f"{path} has no <unk> or <UNK>, so G leaves unknown words out; other scores are kept")
