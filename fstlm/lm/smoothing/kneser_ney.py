@@ -6,7 +6,6 @@ At the top order, and for an n-gram that starts with `<s>`, a is the count. Othe
 number of distinct words seen before the n-gram. gamma(h) is the share that the discounts free.
 """
 
-
 from fstlm import workspace
 from fstlm.jit import Array, kernel, prefetch
 from fstlm.lm.counts.counts import Counts
