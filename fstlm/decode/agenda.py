@@ -23,8 +23,8 @@ HYPOTHESIS = np.dtype(
         ("node", "i4"),
         ("next", "i4"),  # in its bucket
         ("span", "i4"),  # where it was written out, if it was
-        ("handed", "i4"),
-    ]
+    ],
+    align=True,
 )
 """Part of a word."""
 
@@ -104,10 +104,9 @@ def _enqueue(agenda: Agenda, here: Any, index: int, floor: float) -> None:
     queue.counted |= 1 << bucket
     queue.total += 1
     here.ceiling = min(here.ceiling, new.score + agenda.width)
-    size = agenda.size >> here.halvings
-    while queue.total > size:
+    while queue.total > agenda.size:
         worst = _BUCKETS - 1 - leading_zeros(queue.counted)
-        if queue.total - queue.sizes[u64(worst)] < size:
+        if queue.total - queue.sizes[u64(worst)] < agenda.size:
             break
         queue.total -= queue.sizes[u64(worst)]
         queue.counted ^= 1 << worst
@@ -124,7 +123,7 @@ def offer(agenda: Agenda, here: Any, origin: Any, step: Any, score: float, floor
     """
     past, start, before = origin
     cost, position, state, node = step
-    counts, mask, span, handed = agenda.counts, len(agenda.slots) - 1, -1, -1
+    counts, mask, span = agenda.counts, len(agenda.slots) - 1, -1
     slot = scramble((((start * 61 + before) * 8191 + position * 127 + state) << 24) + node) & mask
     while agenda.slots[u64(slot)] > counts[_STALE]:
         twin = agenda.pool[u64(agenda.slots[u64(slot)] - counts[_STALE] - 1)]
@@ -134,7 +133,7 @@ def offer(agenda: Agenda, here: Any, origin: Any, step: Any, score: float, floor
                 cost > twin.cost - _TOLERANCE and past > twin.past - _TOLERANCE
             ):
                 return
-            twin.score, span, handed = np.nan, twin.span, twin.handed
+            twin.score, span = np.nan, twin.span
             break
         slot = (slot + 1) & mask
     index = counts[_USED]
@@ -145,7 +144,7 @@ def offer(agenda: Agenda, here: Any, origin: Any, step: Any, score: float, floor
     agenda.slots[u64(slot)] = counts[_STALE] + index + 1
     new = agenda.pool[u64(index)]
     new.past, new.score, new.cost, new.start, new.before = past, score, cost, start, before
-    new.position, new.state, new.node, new.span, new.handed = position, state, node, span, handed
+    new.position, new.state, new.node, new.span = position, state, node, span
     _enqueue(agenda, here, index, floor)
 
 

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fstlm import limits
-from fstlm.decode.agenda import FULL, HYPOTHESIS, Agenda, Beam, offer, take
+from fstlm.decode.agenda import FULL, Agenda, Beam, offer, take
 from fstlm.decode.alphabet import place_of
 from fstlm.decode.inverse import Inverse
 from fstlm.decode.lexicon import NODE, Trie
-from fstlm.decode.typed import EDGE, OPEN, Typed
+from fstlm.decode.typed import Typed
 from fstlm.errors import FstlmError
 from fstlm.jit import Array, i64, inline, kernel, popcount, prefetch, u64
 
@@ -29,23 +29,16 @@ SPAN = np.dtype(
         ("after", "i4"),
         ("entry", "i4"),
         ("cost", "f4"),
-        ("excess", "f4"),  # how far the best reading through it is behind the best of all
     ]
 )
 """A word of the lexicon, found in the input."""
 
+_SEED = np.dtype([("position", "i4"), ("state", "i4")])
 _STEP = np.dtype([("cost", "f8"), ("position", "i4"), ("state", "i4"), ("node", "i4")], align=True)
 _NODE_BYTES, _MOST_GUESSED = NODE.itemsize, 3
 _OPAQUE_LETTER = 0.15
 """No letter that spells a phoneme is free, as one that is copied is. It costs about this share of
 an edit. Without that, spellings by ear would look best early in a word, and crowd the beam."""
-
-
-class Found(NamedTuple):
-    spans: Array
-    """In order of their ends."""
-    unfinished: Array
-    """The hypotheses at each EDGE, in order of position."""
 
 
 class OpenBranch(NamedTuple):
@@ -73,9 +66,9 @@ class _Search(NamedTuple):
     agenda: Agenda
     edit_guess: float
     stack: Array
-    found: Found
+    spans: Array
     written: Array
-    """How much of each part of `found` is used."""
+    """How many spans there are, as its one item."""
 
 
 @inline
@@ -149,8 +142,7 @@ def _extend(s: _Search, old: Any) -> None:
                     if child < 0 or arc.cost + trie.nodes[u64(child)].cheapest > room:
                         continue
                 target = channel.states[u64(arc.target)]
-                waits = there.role == EDGE and target.typed != 0
-                if target.hub or waits or (child != number and trie.nodes[u64(child)].ends):
+                if target.hub or (child != number and trie.nodes[u64(child)].ends):
                     step = (so_far + arc.cost, reached, i64(arc.target), child)
                     _offer(s, origin, step, old.score - 2 * s.edit_guess)
                     room = there.ceiling - spent - so_far
@@ -176,28 +168,17 @@ def _write_words(s: _Search, word: Any, end: int) -> float:
     trie, prior = s.trie, np.inf
     first, stop = trie.nodes[word.node].first_entry, trie.nodes[word.node + 1].first_entry
     if word.span < 0:
-        if s.written[0] + stop - first > len(s.found.spans):
+        if s.written[0] + stop - first > len(s.spans):
             s.agenda.counts[FULL] = 1
             return prior
         word.span = s.written[0]
         s.written[0] += stop - first
     for i in range(first, stop):
-        span = s.found.spans[word.span + i - first]
+        span = s.spans[word.span + i - first]
         span.start, span.end, span.before = word.start, end, word.before
-        span.after, span.entry, span.cost, span.excess = word.state, trie.entries[i], word.cost, 0
+        span.after, span.entry, span.cost = word.state, trie.entries[i], word.cost
         prior = min(prior, trie.priors[trie.entries[i]])
     return prior
-
-
-@inline
-def _hand_back(s: _Search, old: Any) -> None:
-    if old.handed < 0:
-        if s.written[1] == len(s.found.unfinished):
-            s.agenda.counts[FULL] = 1
-            return
-        old.handed = s.written[1]
-        s.written[1] += 1
-    s.found.unfinished[old.handed] = old
 
 
 @kernel
@@ -207,8 +188,8 @@ def _search(s: _Search, seeds: Array) -> None:
         inside = position + copies - 1
         while seeded < len(seeds) and seeds[seeded].position == position:
             seed, seeded = seeds[seeded], seeded + 1
-            step = (seed.cost, position, i64(seed.state), i64(seed.node))
-            _offer(s, (seed.past, i64(seed.start), i64(seed.before)), step, np.inf)
+            state = i64(seed.state)
+            _offer(s, (0.0, position, state), (0.0, position, state, 0), np.inf)
         while True:
             at = inside if positions[inside].queue >= 0 else position
             here = positions[at]
@@ -228,19 +209,16 @@ def _search(s: _Search, seeds: Array) -> None:
                     past = old.past + old.cost + _write_words(s, old, start)
             elif inside != position and old.node == 0 and old.start == position:
                 past, onward, root, state = old.past, inside, s.branch.root, i64(old.before)
-            if past < np.inf and (here.role == OPEN or state != s.channel.start):
+            if past < np.inf:
                 _offer(s, (past, start, state), (0.0, onward, state, root), np.inf)
-            if node.children and here.role == EDGE:
-                _hand_back(s, old)
-            elif node.children:
+            if node.children:
                 _extend(s, old)
 
 
 def starting_at(positions: Array, state: int) -> Array:
     """Seeds for words that start at these positions."""
-    seeds = np.zeros(len(positions), HYPOTHESIS)
-    seeds["start"] = seeds["position"] = positions
-    seeds["before"] = seeds["state"] = state
+    seeds = np.empty(len(positions), _SEED)
+    seeds["position"], seeds["state"] = positions, state
     return seeds
 
 
@@ -253,8 +231,8 @@ def search(
     *,
     branch: OpenBranch = CLOSED,
     expected: int = 0,
-) -> Found:
-    """Continue the seeds, which are in order of position.
+) -> Array:
+    """The spans that follow from the seeds. Seeds are in order of position, and spans of end.
 
     Args:
         typed: Makes the input. A search uses it up, and one that runs out of room starts again.
@@ -264,13 +242,12 @@ def search(
     room = 1 << max(12, (expected or 128 * min(beam.size, 256)).bit_length())
     output = (2 * min(beam.size, 200) + 8) * len(seeds) + 64 + expected // 3
     while room <= limits.EXPANDED_ARCS:
-        agenda, written = Agenda.empty(room, beam), np.zeros(2, np.int64)
-        found = Found(np.empty(output, SPAN), np.empty(output, HYPOTHESIS))
-        stack = np.empty(room >> 2, _STEP)
-        work = agenda, beam.edit_guess, stack, found, written
+        agenda, written = Agenda.empty(room, beam), np.zeros(1, np.int64)
+        spans, stack = np.empty(output, SPAN), np.empty(room >> 2, _STEP)
+        work = agenda, beam.edit_guess, stack, spans, written
         _search(_Search(typed(), channel, trie, branch, *work), seeds)
         if not agenda.counts[FULL]:
-            return Found(found.spans[: written[0]], found.unfinished[: written[1]])
+            return spans[: written[0]]
         room, output = 8 * room, max(2 * output, 8 * room)
     raise FstlmError(
         f"the search needs over {limits.EXPANDED_ARCS:,} hypotheses; narrow the beam, "

@@ -9,13 +9,6 @@ from fstlm.decode.inverse import ANYTHING
 from fstlm.decode.lexicon import FAR
 from fstlm.jit import Array, inline, kernel
 
-OPEN, COVERED, EDGE = range(3)
-"""The roles of a position.
-
-Words that start at a COVERED position, in the channel's start state, are already known, and are
-not searched again. An EDGE is covered, and what is unfinished there is handed back, not continued.
-"""
-
 POSITION = np.dtype(
     [
         ("ceiling", "f8"),  # the highest score that a hypothesis may have; the search lowers it
@@ -25,8 +18,6 @@ POSITION = np.dtype(
         ("queue", "i4"),  # where the search keeps its hypotheses here, or -1
         ("shortest", "u1"),  # the fewest and the most letters up to and including that space
         ("longest", "u1"),
-        ("role", "u1"),
-        ("halvings", "u1"),  # how many times the beam's size is halved here
     ],
     align=True,
 )
@@ -38,14 +29,6 @@ class Typed(NamedTuple):
 
     positions: Array
     arcs: Array
-
-
-class Bounds(NamedTuple):
-    """For each token, what its positions start with."""
-
-    ceilings: Array
-    halvings: Array
-    """uint8."""
 
 
 @inline
@@ -80,45 +63,4 @@ def from_arcs(
     typed.positions["ceiling"] = np.inf
     typed.arcs["letter"], typed.arcs["cost"], typed.arcs["target"] = letters, costs, targets
     _describe(typed, space)
-    return typed
-
-
-@kernel
-def _string(
-    letters: Array, starts: Array, bounds: Bounds, slack: float, space: int, typed: Typed
-) -> None:
-    """With slack, each token ends at an EDGE of its own, and the next starts one further on."""
-    apart, positions, (ceilings, halvings) = slack >= 0, typed.positions, bounds
-    at = len(positions) - 1
-    positions[at].first = starts[-1]
-    for token in range(len(ceilings) - 1, -1, -1):
-        if apart or token == len(ceilings) - 1:
-            at -= 1
-            positions[at].first, positions[at].role = starts[token + 1], COVERED + apart
-            _look_ahead(typed, at, space)
-            positions[at].ceiling, positions[at].halvings = -np.inf, halvings[token]
-        positions[at].ceiling = max(positions[at].ceiling, ceilings[token] + max(slack, 0.0))
-        for i in range(starts[token + 1] - 1, starts[token] - 1, -1):
-            arc, at = typed.arcs[i], at - 1
-            arc.letter = space if i == starts[token + 1] - 1 else letters[i]
-            arc.cost, arc.target = 0.0, at + 1
-            here = positions[at]
-            here.first, here.ceiling, here.halvings = i, ceilings[token], halvings[token]
-            here.role = COVERED if i == starts[token] else OPEN
-            _look_ahead(typed, at, space)
-
-
-def from_tokens(
-    letters: Array, starts: Array, bounds: Bounds, space: int, *, edge_slack: float | None = None
-) -> Typed:
-    """Tokens one after another. The last letter of each stands for the space after it.
-
-    Args:
-        starts: Where each token starts in `letters`, and where the last ends.
-        edge_slack: If given, tokens are searched apart: token i starts at `starts[i] + i`, and
-            ends at an EDGE whose ceiling is this much higher.
-    """
-    ends = 1 if edge_slack is None else len(starts) - 1
-    typed = Typed(np.empty(len(letters) + ends + 1, POSITION), np.empty(len(letters), LETTER))
-    _string(letters, starts, bounds, -1.0 if edge_slack is None else edge_slack, space, typed)
     return typed

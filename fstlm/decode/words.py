@@ -203,7 +203,7 @@ class Words:
             *(channel, trie, seeds, beam),
             branch=self._branch,
             expected=expected,
-        ).spans
+        )
 
     def lattice(self, spans: Array, state: int, margin: float, slack: float) -> WordLattice | None:
         """Link the spans, which are changed, and price unknown words. None if there is no path.

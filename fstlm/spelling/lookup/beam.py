@@ -45,7 +45,7 @@ class BeamFinder:
             return made
 
         seeds = starting_at(starts, self._channel.start)
-        spans = search(chains, self._channel, self._lexicon.trie, seeds, _BEAM).spans
+        spans = search(chains, self._channel, self._lexicon.trie, seeds, _BEAM)
         spans = spans[spans["start"] < spans["end"]]
         bounds = spans["end"].searchsorted(starts[1:])
         lists = [
