@@ -1,46 +1,35 @@
-"""The accuracy figures of docs/correcting.md: `python -m benchmarks.accuracy [SET.tsv...]`.
+"""The accuracy figures of docs/correcting.md: `python -m benchmarks.accuracy [SET...]`.
 
-A set has lines of `typed TAB intended`: sentences, or single words if it is named *.pairs.tsv.
+A set is a file of `typed TAB intended` lines (sentences, or single words if it is named
+*.pairs.tsv), or the folder of an edited manual. Clean and foreign text come from the recipe's
+ingredients.
 """
 
-import sys
+import argparse
+import random
+import re
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 import fstlm
 from benchmarks.harness import ROOT
-from fstlm import channels
-from fstlm.decode.agenda import Beam
-from fstlm.decode.readings import NO_READINGS
-from fstlm.spelling.evaluation import Evaluation
-from fstlm.spelling.speller import THOROUGH
+from fstlm import markup
 from fstlm.text.tables import read_pairs
 from recipes.english import ingredients, mistakes, texts
 
-Pairs = Sequence[tuple[str, str]]
+type Pairs = Sequence[tuple[str, str]]
 
 _UNEDITED = ("blog", "email", "ficlets", "jokes", "movie-script", "spam", "twitter")
-_VERY_WIDE = replace(THOROUGH, beam=Beam(1000, 22.0, 2.0), margin=14.0, context=20.0)
-
-
-def _summary(result: Evaluation) -> str:
-    return (
-        f"wrong {result.wrong_before:.2f}% -> {result.wrong_after:.2f}%, "
-        f"corrected {result.corrected:.1f}%, broken {result.broken:.2f}%"
-    )
+_LANGUAGES = ("german", "dutch", "french", "spanish", "italian")
+_PAGES = ("markdown", "html", "rst")
 
 
 def sentences(corrector: fstlm.Corrector, pairs: Pairs) -> str:
-    typed = [text for text, _ in pairs]
-    wide = replace(corrector.speller, effort=_VERY_WIDE, stored=NO_READINGS)
-    best = fstlm.Corrector.of(wide, corrector.weights).correct_batch(typed, threads=2)
-    missed = sum(a != b for a, b in zip(corrector.correct_batch(typed), best, strict=True))
-    confident = fstlm.evaluate(corrector, pairs, threshold=0.9).precision
+    result, sure = (fstlm.evaluate(corrector, pairs, threshold=t) for t in (0.0, 0.9))
     return (
-        f"{_summary(fstlm.evaluate(corrector, pairs))}; edits above 0.9 right {confident:.1f}%; "
-        f"beam misses {missed / len(typed):.2%} of lines"
+        f"wrong {result.wrong_before:.2f}% -> {result.wrong_after:.2f}%, corrected "
+        f"{result.corrected:.1f}%, broken {result.broken:.2f}%; "
+        f"edits above 0.9 right {sure.precision:.1f}%"
     )
 
 
@@ -63,45 +52,80 @@ def clean(corrector: fstlm.Corrector, documents: list[str]) -> str:
     )
 
 
-def french(found: ingredients.Ingredients) -> str:
-    """Built from a million words with no pairs, and tested on sampled typos."""
-    debates = (p.read_text("utf-8") for p in sorted((found.nltk / "europarl_raw/french").iterdir()))
-    prose, count = [], 0
-    for text in chain(texts.encyclopedia(found, language="fr-fr"), debates):
-        prose.append(" ".join(text.split()[: 10**6 - count]))
-        count += len(prose[-1].split())
-    right = [
-        " ".join(t.split()) for t in texts.encyclopedia(found, held_out=True, language="fr-fr")
+def clean_texts(found: ingredients.Ingredients) -> dict[str, list[str]]:
+    """Edited English and other languages, none of which the model or its weights have seen."""
+    news = [(found.nltk / "abc" / n).read_text("latin-1") for n in ("rural.txt", "science.txt")]
+    debates = {name: max((found.nltk / "europarl_raw" / name).iterdir()) for name in _LANGUAGES}
+    return {
+        "Wikipedia": list(texts.encyclopedia(found, held_out=True)),
+        "MASC": [text for name, text in texts.masc(found).items() if not name.startswith(_UNEDITED)],
+        "ABC news": "\n\n".join(news).split("\n\n"),
+        **{name: [texts.detokenized(path.read_text("utf-8"))] for name, path in debates.items()},
+    }
+
+
+def pages(folder: Path) -> list[list[str]]:
+    """The passages of each page of a manual."""
+    kinds = {path: markup.kind_of(path) for path in sorted(folder.rglob("*")) if path.is_file()}
+    return [
+        [passage.text for passage in markup.read(path.read_text("utf-8", "replace"), kind)]
+        for path, kind in kinds.items()
+        if kind in _PAGES
     ]
-    slips = channels.union(channels.keyboard("azerty"), channels.dropped_accents(3.0))
-    typed = channels.sample(slips, "\n".join(right), rate=0.03).split("\n")
-    pairs, corrector = list(zip(typed, right, strict=True)), fstlm.build(prose)
-    half = len(pairs) // 2
-    before = _summary(fstlm.evaluate(corrector, pairs[half:]))
-    fstlm.tune(corrector, text=right[:half])
-    return f"{count:,} words; {before}; tuned: {_summary(fstlm.evaluate(corrector, pairs[half:]))}"
+
+
+def planted(manual: list[list[str]], pairs: Pairs) -> list[tuple[str, int, str]]:
+    """For each page, a passage with one real misspelling, where that is, and the right word."""
+    rng, misspellings, found = random.Random(0), dict[str, list[str]](), []
+    for typed, intended in pairs:
+        if typed.isalpha() and typed.islower():
+            misspellings.setdefault(intended, []).append(typed)
+    for page in manual:
+        places = [
+            match
+            for passage in page
+            for match in re.finditer(r"(?<=[a-z] )[a-z]{4,}(?= [a-z])", passage)
+            if match[0] in misspellings
+        ]
+        if places:
+            match = rng.choice(places)
+            typo = *match.span(), rng.choice(misspellings[match[0]])
+            found.append((markup.apply(match.string, [typo]), match.start(), match[0]))
+    return found
+
+
+def manual(corrector: fstlm.Corrector, folder: Path, pairs: Pairs) -> str:
+    read = pages(folder)
+    passages, typos = [passage for page in read for passage in page], planted(read, pairs)
+    findings = sum(len(corrector.check(passage)) for passage in passages)
+    mended = sum(
+        any((e.start, e.replacement) == (at, word) for e in corrector.check(text))
+        for text, at, word in typos
+    )
+    size = sum(len(passage.split()) for passage in passages)
+    return f"{size:,} words, {findings} findings; {mended} of {len(typos)} planted typos mended"
 
 
 def main() -> None:
-    corrector, found = fstlm.Corrector.english(), ingredients.fetch(ROOT / "build/ingredients")
-    trained_on = set(mistakes.pairs(found))
-    for path in map(Path, sys.argv[1:]):
-        pairs = read_pairs(path)
-        if not path.name.endswith(".pairs.tsv"):
-            print(path.name, sentences(corrector, pairs))
-            continue
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="*", type=Path)
+    parser.add_argument("--cache", type=Path, default=ROOT / "build/ingredients")
+    arguments = parser.parse_args()
+    corrector, found = fstlm.Corrector.english(), ingredients.fetch(arguments.cache)
+    trained_on, sets = set(mistakes.pairs(found)), arguments.sets
+    lists = {path: read_pairs(path) for path in sets if path.name.endswith(".pairs.tsv")}
+    for path in sets:
+        if path.is_dir():
+            print(path.name, manual(corrector, path, next(iter(lists.values()), sorted(trained_on))))
+        elif path not in lists:
+            print(path.name, sentences(corrector, read_pairs(path)))
+    for path, pairs in lists.items():
         print(path.name, words(corrector, pairs))
         for name, seen in (("seen in training", True), ("unseen", False)):
             part = [p for p in pairs if ((p[0].lower(), p[1].lower()) in trained_on) == seen]
             print(f"  {name}:", words(corrector, part) if part else "none")
-    masc = [text for name, text in texts.masc(found).items() if not name.startswith(_UNEDITED)]
-    news = [
-        (found.nltk / "abc" / name).read_text("latin-1") for name in ("rural.txt", "science.txt")
-    ]
-    print("Wikipedia", clean(corrector, list(texts.encyclopedia(found, held_out=True))))
-    print("MASC", clean(corrector, masc))
-    print("ABC news", clean(corrector, "\n\n".join(news).split("\n\n")))
-    print("French", french(found))
+    for name, documents in clean_texts(found).items():
+        print(name, clean(corrector, documents))
 
 
 if __name__ == "__main__":

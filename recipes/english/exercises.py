@@ -3,9 +3,9 @@
 import random
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import batched
+from itertools import batched, pairwise
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import OSA, Levenshtein
 
 from fstlm.spelling.model.words import Word
 from fstlm.text import prose
@@ -81,6 +81,8 @@ def single_words(pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
     for typed, intended in pairs:
         wrong, right = typed.split(), intended.split()
         for kind, i, stop, j, end in Levenshtein.opcodes(wrong, right) if wrong != right else ():
-            if kind == "replace" and stop - i == end - j == 1 and (wrong[i] + right[j]).isalpha():
+            if kind == "replace" and stop - i == end - j == 1:
                 found.append((wrong[i], right[j]))
-    return found
+        joins = {a + b: f"{a} {b}" for a, b in pairwise(right)} if len(wrong) < len(right) else {}
+        found += [(word, joins[word]) for word in set(wrong) - set(right) if word in joins]
+    return [(a, b) for a, b in sorted(found) if a.isalpha() and OSA.distance(a, b) < len(b) * 0.7]

@@ -117,5 +117,8 @@ def channel(
     ]
     sounds = learn_rules(_weighted(heard + misheard[::2]), window=2, longest=4)
     whole = {(f" {a} ", f" {b} "): CONFUSED for a, b in _whole_words(words, spoken)}
+    for typed, intended in misspellings:
+        if typed == intended.replace(" ", "", 1) and all(w in words for w in intended.split()):
+            whole[f" {intended} ", f" {typed} "] = CONFUSED
     slips = {rule: cost + _SLIP for rule, cost in keyboard().rules.items()}
     return replace(model.with_rules(whole | slips), sounds=sounds, by_ear=BY_EAR)

@@ -75,7 +75,7 @@ def rule_tables(model: EditModel, letters: list[str], numbers: Mapping[str, int]
     def hashed(rules: Rules) -> Array:
         return _table(
             {
-                node(_INTENDED, intended) << _NODE_BITS | node(TYPED, typed): int(cost / _UNIT)
+                node(_INTENDED, intended) << _NODE_BITS | node(TYPED, typed): round(cost / _UNIT)
                 for (intended, typed), cost in rules.items()
                 if cost < _VALUE_MASK * _UNIT and (intended or typed)
             }

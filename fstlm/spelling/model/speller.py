@@ -56,7 +56,7 @@ class Effort(NamedTuple):
 WIDE = Effort((48,) * 3, (16.0,) * 3, (0.0,) * 3, (99.0,) * 3, (16.0,) * 3, 99.0)
 """For a search within a grammar."""
 
-ALONE = Effort((16,) * 3, (14.0,) * 3, (0.0,) * 3, (99.0,) * 3, (99.0,) * 3, 99.0)
+ALONE = Effort((24,) * 3, (14.0,) * 3, (0.0,) * 3, (99.0,) * 3, (99.0,) * 3, 99.0)
 """For suggestions. It is the same however many are wanted, so a short list starts a longer one."""
 
 
