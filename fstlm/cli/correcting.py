@@ -34,7 +34,7 @@ def _print_nbest(corrector: Corrector, lines: Iterable[str], n: int, form: Forma
         print(f"{i}\t{reading.cost:.3f}\t{terminal.shown(reading.text)}")
 
 
-def _line_batches(path: Path, encoding: str) -> Iterator[list[str]]:
+def line_batches(path: Path, encoding: str) -> Iterator[list[str]]:
     """Lines without their ends, as soon as they arrive."""
     from fstlm.markup.documents import read_document
 
@@ -147,7 +147,7 @@ def correct(
         corrector.second_pass = fstlm.SecondPass(options.load_model(second_pass))
     found = 0
     if nbest is not None:
-        batches = (batch for path in run.kinds for batch in _line_batches(path, encoding))
+        batches = (batch for path in run.kinds for batch in line_batches(path, encoding))
         _print_nbest(corrector, chain.from_iterable(batches), nbest, form)
     else:
         with options.cluster(scheduler) as client:
@@ -170,6 +170,9 @@ def suggest(
         Argument(metavar="[WORD...]", help="Else a word a line from standard input."),
     ] = None,
     n: Annotated[int, Option("-n", help="How many for each word.")] = 5,
+    scores: Annotated[
+        bool, Option("--scores", help="Follow each suggestion with its probability.")
+    ] = False,
     model: options.CorrectorFile = None,
     words: options.WordFiles = None,
     encoding: options.Encoding = "utf-8",
@@ -177,7 +180,8 @@ def suggest(
     """Print a line for each word: what it may have been meant as, best first, between tabs."""
     check_decoded(" ".join(typed or ()), "the command line", 1, "utf-8")
     corrector = options.load_corrector(model, words, encoding)
-    for batch in [typed] if typed else _line_batches(Path(STANDARD_INPUT), encoding):
-        for suggestions in corrector.suggest_batch(batch, n):
-            print(terminal.shown("\t".join(suggestions)))
+    for batch in [typed] if typed else line_batches(Path(STANDARD_INPUT), encoding):
+        for suggestions in corrector.suggest_scored_batch(batch, n):
+            cells = (f"{text}\t{score:.3g}" if scores else text for text, score in suggestions)
+            print(terminal.shown("\t".join(cells)))
         sys.stdout.flush()

@@ -24,7 +24,7 @@ from fstlm.spelling.batches import batch_slices, batched, size_of
 from fstlm.spelling.edits import Change, Edit
 from fstlm.spelling.lattice import WordLattice, best_corrections
 from fstlm.spelling.lookup.candidates import NO_CANDIDATES
-from fstlm.spelling.model import format_1
+from fstlm.spelling.model import entries, format_1
 from fstlm.spelling.model.personal import Personal
 from fstlm.spelling.model.speller import ALONE, WIDE, Effort, Speller, usable
 from fstlm.spelling.model.weights import Costing, Network, Weights, default_weights
@@ -241,6 +241,8 @@ class Corrector:
     def first_pass(self, passages: Sequence[str], *, alone: bool = False) -> WordLattice:
         """W for passages of plain prose or, if `alone`, for words without context."""
         speller, costing = self.speller, Costing(self.weights, self.network)
+        if speller.is_catalogue and not alone:
+            raise FstlmError("a catalogue corrects no running text; use suggest or complete")
         found = (tokens.isolated if alone else tokens.tokenize)(speller, passages)
         return WordLattice.of(speller, costing, ALONE if alone else Effort(), passages, found)
 
@@ -413,17 +415,40 @@ class Corrector:
         return Checked(0, text, self.check(text, kind=kind or markup.kind_of(path), **options))
 
     def suggest(self, word: str, n: int = 5) -> list[str]:
-        """What a word on its own may have been meant as, best first. Never the word itself."""
+        """What a word on its own may have been meant as, best first. Never the word itself.
+
+        A catalogue gives whole entries, and one that was typed as it is comes first.
+        """
         return self.suggest_batch([word], n)[0]
 
     def suggest_batch(self, words: Iterable[str], n: int = 5) -> list[list[str]]:
+        return list(map(list, self._suggestions(words, n)))
+
+    def suggest_scored(self, word: str, n: int = 5) -> list[readings.Suggestion]:
+        """`suggest`, with the probability of each suggestion."""
+        return self.suggest_scored_batch([word], n)[0]
+
+    def suggest_scored_batch(
+        self, words: Iterable[str], n: int = 5
+    ) -> list[list[readings.Suggestion]]:
+        found = self._suggestions(words, n)
+        return [list(map(readings.Suggestion._make, scores.items())) for scores in found]
+
+    def _suggestions(self, words: Iterable[str], n: int) -> Iterator[dict[str, float]]:
         limits.check_count("the number of suggestions", n, 1, limits.NBEST)
         listed = [word.strip() for word in strings(words, "word")]
+        if self.speller.is_catalogue:
+            listed = entries.forms_of(listed)
         done = ordered_map(
             lambda part: readings.suggestions(self.first_pass(listed[part], alone=True), n),
             slices(len(listed), _WORDS_AT_ONCE),
         )
-        return list(chain.from_iterable(done))
+        return chain.from_iterable(done)
+
+    def complete(self, prefix: str, n: int = 5) -> list[str]:
+        """The likeliest words, or entries of a catalogue, that begin like a mistyped prefix."""
+        limits.check_count("the number of completions", n, 1, limits.NBEST)
+        return readings.completions(self.speller, strings([prefix], "prefix")[0], n)
 
     def nbest(self, text: str, n: int = 5, *, threshold: float = 0.0) -> list[readings.Reading]:
         """The likeliest readings of a text, best first. The first is what `correct` gives.

@@ -1,14 +1,22 @@
 """Reading more than one answer out of a lattice: the n best texts, and a word's suggestions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
 
+from fstlm import limits
 from fstlm.fst.paths import paths
+from fstlm.jit import Array
 from fstlm.markup import Passage
 from fstlm.spelling import edits
 from fstlm.spelling.lattice import STEPS, WordLattice, corrections
+from fstlm.spelling.lookup.candidates import GAP
+from fstlm.spelling.model.entries import key_lines, names_of
+from fstlm.spelling.model.speller import Speller
+from fstlm.spelling.model.words import COMMON
+from fstlm.text.prose import styled
 
 
 class Reading(NamedTuple):
@@ -19,6 +27,12 @@ class Reading(NamedTuple):
     channel_cost: float
     """W's part of the cost."""
     language_cost: float
+
+
+class Suggestion(NamedTuple):
+    text: str
+    score: float
+    """The probability that it was meant; the rest goes to its rivals, and to what was typed."""
 
 
 def readings(
@@ -43,14 +57,59 @@ def readings(
             yield Reading(text, own + language, own, language)
 
 
-def suggestions(lattice: WordLattice, n: int) -> list[list[str]]:
-    """For each passage, which is one word alone, its `n` cheapest corrections."""
+def _scores(lattice: WordLattice) -> Array:
+    """The posterior of each correction of a word alone, among them all and keeping the word."""
+    tokens, odds = lattice.arcs["token"], np.exp(-lattice.totals.clip(-700, 700).astype(float))
+    return odds / (1 + np.bincount(tokens, odds)[tokens])
+
+
+def suggestions(lattice: WordLattice, n: int) -> list[dict[str, float]]:
+    """For each passage, which is one word alone, its `n` cheapest corrections and their scores."""
     order = np.lexsort((lattice.totals, lattice.arcs["token"]))
     tokens = lattice.arcs["token"][order]
     best = order[np.arange(len(order)) - tokens.searchsorted(tokens) < n]
-    lists: list[list[str]] = [[] for _ in lattice.passages]
-    for arcs in (edits.fixed_pairs(lattice), lattice.arcs.take(best)):
-        for passage, (_, _, text) in edits.changes(lattice, arcs):
-            if text not in lists[passage] and len(lists[passage]) < n:
-                lists[passage].append(text)
+    arcs, scores, fixed = (
+        lattice.arcs.take(best),
+        _scores(lattice)[best],
+        edits.fixed_pairs(lattice),
+    )
+    lists: list[dict[str, float]] = [{} for _ in lattice.passages]
+    sources: list[tuple[Array, Iterable[float]]] = [(fixed, repeat(1.0)), (arcs, scores.tolist())]
+    if lattice.speller.is_catalogue:
+        sources.insert(1, (_exact(lattice), repeat(1.0)))
+    for listed, chances in sources:
+        for (passage, texts), score in zip(_written(lattice, listed), chances, strict=False):
+            for text in texts:
+                if len(lists[passage]) < n:
+                    lists[passage].setdefault(text, score)
     return lists
+
+
+def _exact(lattice: WordLattice) -> Array:
+    """A record like an arc's for each token that is an entry as it stands."""
+    facts = lattice.tokens.facts[:-1]
+    tokens = np.flatnonzero(facts["word_class"] == COMMON)
+    arcs = np.zeros(len(tokens), lattice.arcs.dtype)
+    arcs["token"], arcs["entry"] = tokens, facts["entry"][tokens]
+    return arcs
+
+
+def _written(lattice: WordLattice, arcs: Array) -> Iterable[tuple[int, Sequence[str]]]:
+    """Each arc's passage and texts. A word takes the typed capitals, and an entry keeps its own."""
+    if not len(arcs):
+        return ()
+    if not lattice.speller.is_catalogue:
+        return ((passage, change[2:]) for passage, change in edits.changes(lattice, arcs))
+    passages = lattice.tokens.places["passage"][arcs["token"]].tolist()
+    return zip(passages, names_of(lattice.speller.words, arcs["entry"]), strict=True)
+
+
+def completions(speller: Speller, prefix: str, n: int) -> list[str]:
+    """The `n` likeliest words or entries that begin like a prefix."""
+    if not speller.is_catalogue:
+        found = speller.completer.complete(key_lines([prefix])[:-1], n)
+        return [styled(speller.words.written(entry), prefix.strip()) for entry in found.tolist()]
+    # A space at the end says that a word of the entry is complete.
+    form = key_lines([prefix])[:-1] + GAP * (prefix.lstrip()[-1:].isspace())
+    found = speller.completer.complete(form[: limits.WORD_CHARS], n)
+    return list(chain.from_iterable(names_of(speller.words, found)))[:n]

@@ -2,7 +2,8 @@
 
 The index only prunes. Words that share a key with the typed form are ranked by their priors and
 edit distances, and the best few are priced through the channel's rules. Keys with two deletions are
-tried only if the best word so far is dear.
+tried only if the best word so far is dear. A search for many candidates also tries the words that
+are crowded out of their keys; see `pieces`.
 """
 
 import math
@@ -23,7 +24,9 @@ from fstlm.spelling.lookup.candidates import (
     WHOLE_WORD,
     Candidates,
 )
+from fstlm.spelling.lookup.distance import distances
 from fstlm.spelling.lookup.keys import CHECK_BITS, MOST_KEYS, Postings, bucket_of, keys_of, post
+from fstlm.spelling.lookup.pieces import CROWD, near, post_pieces
 from fstlm.spelling.lookup.pricing import (
     LONGEST_SIDE,
     ROOM,
@@ -61,6 +64,7 @@ _PAIR = 3.0
 class _Index(NamedTuple):
     spellings: Array
     postings: Postings
+    pieces: Postings
     looks: Array
     """The bytes of the spellings, as keys have them."""
     symbols: Array
@@ -91,25 +95,6 @@ def is_indexable(channel: Channel) -> bool:
 
 
 @inline
-def _distance(matches: Array, size: int, look: Array) -> int:
-    """Single edits, transpositions included, between a form and a spelling (Hyyrö 2003).
-
-    Args:
-        matches: For each byte, the bits of the places where the form, of `size` letters, has it.
-    """
-    plus, minus, same, before, distance = -1, 0, 0, 0, size
-    for letter in look:
-        match = matches[letter]
-        carried = i64(u64(match & plus) + u64(plus))
-        same = (~same & match) << 1 & before | carried ^ plus | match | minus
-        up, down = minus | ~(same | plus), same & plus
-        distance += ((up >> size - 1) & 1) - ((down >> size - 1) & 1)
-        up = up << 1 | 1
-        plus, minus, before = down << 1 | ~(same | up), same & up, match
-    return distance
-
-
-@inline
 def _offer(out: Array, count: int, new: Any) -> int:
     """Put a candidate in its place among the first `count`, unless its words are there cheaper."""
     at = count
@@ -129,9 +114,9 @@ def _offer(out: Array, count: int, new: Any) -> int:
 
 
 @inline
-def _hits(index: _Index, keys: Array, cap: int, seen: Array, hits: Array) -> int:
-    """The likeliest spellings under each key, unless they are in the hash set `seen`."""
-    count, items = 0, index.postings.items
+def _hits(index: _Index, keys: Array, cap: int, seen: Array, hits: Array, count: int) -> int:
+    """Append the likeliest spellings under each key, unless they are in the hash set `seen`."""
+    items = index.postings.items
     for key in keys:
         prefetch(index.postings.first, 4 * bucket_of(index.postings, key)[0])
     for key in keys:
@@ -218,13 +203,17 @@ def _search(
             break
         if stage:
             some = keys[:narrow] if stage == 1 else keys[narrow:wide]
-            found = _hits(index, some, 3 * query.most, seen, hits)
+            found = 0
+            if stage == 1 and 3 * query.most >= CROWD:
+                spellings, form = index.spellings, look[:size]
+                found = near(index.pieces, spellings, index.looks, form, matches, seen, hits)
+            found = _hits(index, some, 3 * query.most, seen, hits, found)
         ranked = 0
         for i in range(found):
             spelling = index.spellings[u64(hits[i])]
             rank = spelling.prior - query.prior
             if rank + _EDIT <= best + query.margin:
-                edits = _distance(matches, size, index.looks[spelling.start : spelling.stop])
+                edits = distances(matches, size, index.looks[spelling.start : spelling.stop])[0]
                 rank += _EAR + _EAR_EDIT * edits if spelling.by_ear else _EDIT * edits
                 hits[ranked], ranks[ranked] = spelling.entry, rank
                 ranked += rank <= best + query.margin + _SLACK
@@ -248,7 +237,7 @@ def _search(
             _price(index, entry, typed, sides, bound - gap, new)
             new.excess, place = new.cost + gap, index.places[entry]
             if new.excess <= bound:
-                new.distance = _distance(matches, size, index.looks[place.start : place.stop])
+                new.distance = distances(matches, size, index.looks[place.start : place.stop])[0]
                 count = _offer(out, count, new)
     while count and out[count - 1].excess > min(out[0].excess, 0.0) + query.margin:
         count -= 1
@@ -285,7 +274,7 @@ class IndexFinder:
         # A form with a symbol that has no number is not searched: no rule could have typed it.
         self._numbers = np.full(max(map(ord, numbers)) + 2, len(numbers) + 1, np.uint16)
         self._numbers[list(map(ord, numbers))] = list(numbers.values())
-        self._numbers[[NEWLINE, ord(GAP)]] = _SPACE
+        self._numbers[[NEWLINE, ord(GAP)]] = _SPACE, numbers.get(GAP, _SPACE)
         symbols = self._numbers.take(np.append(codes, sounds.phonemes), mode="clip")
         ends = np.flatnonzero(np.append(codes, sounds.phonemes) == NEWLINE)
         self._numbers[NEWLINE] = 0
@@ -327,9 +316,11 @@ class IndexFinder:
         spellings = spellings.take(np.argsort(spellings["prior"], kind="stable"))
 
         self._confused, confused = _confusions(channel, words, places["stop"] > 0)
+        postings = post(spellings, looks, alike)
         self._index = _Index(
             spellings,
-            post(spellings, looks, alike),
+            postings,
+            post_pieces(spellings, looks, postings),
             looks,
             symbols,
             places,
@@ -350,6 +341,15 @@ class IndexFinder:
         confusions = np.maximum(self._confused.look_up(lines)[::2], 0)
         _find(self._index, padded(lines), symbols, queries, confusions, out)
         return Candidates(frozen(out.first), frozen(room[: out.first[-1]]))
+
+    def complete(self, form: str, n: int) -> Array:
+        """The `n` likeliest entries that begin like a folded form."""
+        from fstlm.spelling.lookup.beginnings import completions
+
+        typed = self._numbers.take(labels_of(f" {form} "), mode="clip")
+        if len(form) > limits.WORD_CHARS or typed.max() >= len(self._index.bare):
+            return np.empty(0, np.int32)
+        return completions(self._index, typed, n)
 
 
 def _confusions(channel: EditModel, words: Words, offered: Array) -> tuple[Vocabulary, Candidates]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from fstlm.errors import FstlmError
+from fstlm.spelling.model.entries import key_lines
 from fstlm.spelling.model.speller import Speller
 from fstlm.spelling.model.words import COMMON, KEPT, RARE, REPLACED, Word, is_correctable
 from fstlm.text.prose import fold
@@ -30,22 +31,32 @@ class Personal:
     pairs: Mapping[str, str] = field(default_factory=dict)
 
     def with_words(self, words: Iterable[str]) -> Personal:
-        return replace(self, words={**self.words, **_words_in(words)})
+        return replace(self, words={**self.words, **self._words_in(words)})
 
     def with_protected(self, words: Iterable[str]) -> Personal:
-        return replace(self, protected=self.protected.union(_words_in(words)))
+        return replace(self, protected=self.protected.union(self._words_in(words)))
+
+    def _words_in(self, texts: Iterable[str]) -> dict[str, str]:
+        """The words of each text, by their folded forms. `Saint-Denis` is two, or one entry."""
+        if self.base.is_catalogue:
+            names = [" ".join(text.split()) for text in texts if text.strip()]
+            return dict(zip(key_lines(names).split("\n"), names, strict=False))
+        words = WordTokenizer().split(" ".join(texts))
+        return {fold(w): w for w, fits in zip(words, is_correctable(words), strict=True) if fits}
 
     def with_pairs(self, pairs: Iterable[tuple[str, str]]) -> Personal:
         listed = list(pairs)
+        forms = [typed.strip() for typed, _ in listed]
+        whole = self.base.is_catalogue
         for (typed, intended), fits in zip(
-            listed, is_correctable([t for t, _ in listed]), strict=True
+            listed, map(bool, forms) if whole else is_correctable(forms), strict=True
         ):
             if not fits or not intended.strip() or not intended.isprintable():
                 raise FstlmError(
                     f"cannot fix {typed!r} to {intended!r}: a fixed pair replaces one word, made "
                     "of letters, with text on one line"
                 )
-        added = {fold(typed.strip()): intended.strip() for typed, intended in listed}
+        added = {key_lines([typed])[:-1]: intended.strip() for typed, intended in listed}
         return replace(self, pairs={**self.pairs, **added})
 
     @cached_property
@@ -65,15 +76,12 @@ class Personal:
                 # A list may capitalise every line, which does not make a common word a name.
                 named = text != key and (word.word_class != COMMON or word.capital > 0.5)
                 capital = 0.95 if named else min(word.capital, 0.5)
+                text = key if base.is_catalogue else text
                 word = Word(text, min(word.prior, PRIOR), word.token, capital, share=word.share)
             listed.append(word._replace(flags=word.flags | KEPT))
         words = base.words.updated(listed, base.lm)
+        if base.is_catalogue:
+            words = replace(words, cased={**words.cased, **self.words})
         entries = words.vocabulary.numbers(self.pairs).tolist()
         replacements = dict(zip(entries, self.pairs.values(), strict=True))
         return replace(base, words=replace(words, replacements=replacements))
-
-
-def _words_in(texts: Iterable[str]) -> dict[str, str]:
-    """The words of each text, by their folded forms. `Saint-Denis` is two."""
-    words = WordTokenizer().split(" ".join(texts))
-    return {fold(w): w for w, fits in zip(words, is_correctable(words), strict=True) if fits}

@@ -104,6 +104,18 @@ class Speller:
         return BeamFinder(self.channel, self.words, offered, self.sounds)
 
     @cached_property
+    def completer(self) -> IndexFinder:
+        """Only the index completes, so uniform edits stand in for a channel that it cannot read."""
+        if isinstance(self.finder, IndexFinder):
+            return self.finder
+        return replace(self, channel=EditModel.uniform()).completer
+
+    @property
+    def is_catalogue(self) -> bool:
+        """Whether its entries are whole names, not the words of a language; see `entries`."""
+        return "catalogue" in self.provenance
+
+    @cached_property
     def unigrams(self) -> Array:
         return unigram_costs(self.lm)
 

@@ -1,0 +1,114 @@
+"""A catalogue's file: an entry on each line, with an optional count after a tab."""
+
+import math
+import re
+from typing import NamedTuple
+
+from fstlm.errors import FstlmError, warn
+from fstlm.files import StrPath, describe, read_blocks
+from fstlm.text.rows import FENCE, WORD_HEADINGS, is_number, is_total, mostly, split_cells
+
+_SAMPLE, _TOP = 200, 5
+_HEADINGS = WORD_HEADINGS | {"names", "entries", "title", "product", "package", "place", "item"}
+_NO_COUNT = frozenset(["", "-", "n/a", "na", "nan", "null", "none", "#n/a"])
+_GROUPED = re.compile(r"\d{1,3}([.,'\s])\d{3}(\1\d{3})*")
+
+
+class Entries(NamedTuple):
+    names: list[str]
+    counts: list[float]
+
+
+def _separator(sample: list[str]) -> str:
+    """A name may hold any mark but a tab, so another separates only where numbers follow it."""
+    if not any("\t" in line.strip() for line in sample):
+        for mark in ";,":
+            rows = [split_cells(line, mark, 1) for line in sample]
+            if mostly(len(row) > 1 and is_number(row[-1]) for row in rows):
+                return mark
+    return "\t"
+
+
+def _count(cell: str) -> float:
+    """NaN if it is no count."""
+    if cell.lower() in _NO_COUNT:
+        return 1.0
+    try:
+        count = float(re.sub(r"\D", "", cell) if _is_grouped(cell) else cell.replace(",", "."))
+    except ValueError:
+        return math.nan
+    return count if 0 <= count < math.inf else math.nan
+
+
+def _is_grouped(cell: str) -> bool:
+    return not cell.startswith("0") and bool(_GROUPED.fullmatch(cell))
+
+
+def _is_skipped(line: str) -> bool:
+    return (
+        not line.strip('\t;," ') or line.startswith(("# ", "sep=")) or bool(FENCE.fullmatch(line))
+    )
+
+
+def _body(lines: list[str], separator: str) -> int:
+    """Where the entries start: after a header of two cells or more, and any title above it."""
+    rows = [(n, line) for n, line in enumerate(lines[:_SAMPLE]) if not _is_skipped(line)]
+    for place, (number, line) in enumerate(rows[:_TOP]):
+        cells = split_cells(line, separator, 1)
+        if len(cells) > 1:
+            following = (split_cells(line, separator, 1) for _, line in rows[place + 1 :])
+            has_counts = mostly(len(row) == 2 and is_number(row[1]) for row in following)
+            return number + 1 if has_counts and math.isnan(_count(cells[1])) else 0
+    return 0
+
+
+def _check_plain(name: str, names: list[str]) -> None:
+    """Warn of what a file without counts may have meant otherwise."""
+    if len(names) > 1 and names[0].lower() in _HEADINGS:
+        warn(f"{name}: {names[0]!r} is taken as an entry; remove it if it is a header")
+    sample = [entry.split() for entry in names[1:_SAMPLE]]
+    for side in (0, -1):
+        if len(sample) > 2 and all(len(words) > 1 and words[side].isdecimal() for words in sample):
+            warn(
+                f"{name}: the number in {names[1]!r:.60} is taken as part of the entry; if it is a "
+                "count, put it last, after a tab"
+            )
+
+
+def read_catalogue(path: StrPath, encoding: str = "utf-8") -> Entries:
+    """Blank rows, `# ` comments, a header above counts and their total are skipped.
+
+    An entry without a count has 1.
+    """
+    lines = "".join([block.text() for block in read_blocks(path, encoding)]).split("\n")
+    separator = _separator([line for line in lines[:_SAMPLE] if not _is_skipped(line)])
+    start, names, counts = _body(lines, separator), list[str](), list[float]()
+    for number, line in enumerate(lines[start:], start + 1):
+        name, _, cell = line.partition(separator)
+        # Most lines are plain, and taking those first makes reading several times as fast.
+        if (
+            name[:1].isalnum()
+            and (not cell or (cell.isdecimal() and len(cell) < 20))
+            and "=" not in name
+        ):
+            names.append(name.rstrip())
+            counts.append(int(cell) if cell else 1)
+        elif not _is_skipped(line):
+            name, *rest = split_cells(
+                line if separator in line.strip() else line.strip(), separator, 1
+            )
+            count = _count(rest[0]) if rest else 1
+            if not name or len(rest) > 1 or math.isnan(count):
+                raise FstlmError(
+                    f"{describe(path)}, line {number}: expected an entry, or entry TAB count, "
+                    f"found {[name, *rest]!r:.80}; mend the line, or start it with '# ' to skip it"
+                )
+            names.append(name)
+            counts.append(count)
+    if not names:
+        raise FstlmError(f"{describe(path)} has no entries; put one on each line")
+    if (total := sum(counts)) == len(names):
+        _check_plain(describe(path), names)
+    elif ends := [at for at in (-1, 0) if is_total(names[at], counts[at], total - counts[at])]:
+        del names[ends[0]], counts[ends[0]]
+    return Entries(names, counts)
