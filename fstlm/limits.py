@@ -29,7 +29,7 @@ TRANSLATED_WORDS = 1000
 """Most words in a line to translate."""
 
 LEXICON_WORDS = 5_000_000
-"""Most words that a Hunspell dictionary may spell."""
+"""Most entries in a catalogue, and most words that a Hunspell dictionary may spell."""
 
 MAPPED_BYTES = 1 << 30
 """Largest model file that is read into memory. A larger one is mapped, and must stay unchanged."""

@@ -15,6 +15,7 @@ import typer
 import fstlm
 from fstlm.cli import (
     building,
+    completing,
     converting,
     correcting,
     parsing,
@@ -38,6 +39,7 @@ app = typer.Typer(
 )
 for _module in (
     correcting,
+    completing,
     building,
     training,
     parsing,

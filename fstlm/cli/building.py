@@ -61,17 +61,21 @@ def build(
     pairs: Misspellings = None,
     channel: ChannelNames = None,
     lexicon: Annotated[Path | None, Option(help="The right words, one on each line.")] = None,
+    catalogue: Annotated[
+        Path | None, Option(help="In place of prose: whole names, as lines of name [TAB count].")
+    ] = None,
     order: options.Order = 3,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Build a corrector from raw prose in any alphabet."""
-    _check_saved(output, [*(corpora or ()), lm, pairs, lexicon])
+    _check_saved(output, [*(corpora or ()), lm, pairs, lexicon, catalogue])
     corrector = fstlm.build(
         corpora or None,
         lm=None if lm is None else options.load_model(lm),
         pairs=pairs,
         channel=_channel(channel, encoding) if channel else None,
         lexicon=lexicon,
+        catalogue=catalogue,
         order=order,
         encoding=encoding,
     )

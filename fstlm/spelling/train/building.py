@@ -12,6 +12,7 @@ from fstlm.files import StrPath
 from fstlm.lm.backoff.model import BackoffModel
 from fstlm.lm.model import LanguageModel
 from fstlm.lm.smoothing.estimators import train
+from fstlm.spelling.catalogue import Catalogue, build_catalogue
 from fstlm.spelling.corrector import Corrector
 from fstlm.spelling.model.speller import Speller, usable
 from fstlm.spelling.model.weights import default_weights
@@ -95,6 +96,7 @@ def build(
     pairs: Pairs | None = None,
     channel: ChannelLike | None = None,
     lexicon: StrPath | Iterable[str] | None = None,
+    catalogue: Catalogue | None = None,
     order: int = 3,
     encoding: str = "utf-8",
 ) -> Corrector:
@@ -106,12 +108,18 @@ def build(
         pairs: Misspellings to learn the channel from. Without them, all edits are alike.
         channel: A ready channel, in place of `pairs`.
         lexicon: The right words, as a list or a file. Only these are suggested.
+        catalogue: In place of words and text: names, each one whole string, for `suggest` and
+            `complete`. A file, a list, or a mapping from names to counts.
     """
     if pairs is not None and channel is not None:
         raise FstlmError("give pairs or a channel, not both")
     noise = EditModel.uniform() if channel is None else as_channel(channel)
     if pairs is not None:
         noise = EditModel.learn(pairs, encoding=encoding, ignore_case=True)
+    if catalogue is not None:
+        if any(source is not None for source in (text, lm, lexicon)):
+            raise FstlmError("a catalogue goes with pairs or a channel only; leave out the rest")
+        return build_catalogue(catalogue, noise, encoding)
     speller = _speller(text, lm, noise, lexicon, order, encoding)
     is_open = lexicon is None and speller.provenance["words_read"] > _SMALL_CORPUS
     return Corrector.of(speller, default_weights(noise, open_vocabulary=is_open))
