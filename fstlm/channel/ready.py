@@ -14,6 +14,7 @@ LAYOUTS = {
     "qwerty": ("qwertyuiop", "asdfghjkl;'", "zxcvbnm"),
     "azerty": ("azertyuiop", "qsdfghjklmù", "wxcvbn"),
     "qwertz": ("qwertzuiopü", "asdfghjklöä", "yxcvbnm"),
+    "jcuken": ("йцукенгшщзхъ", "фывапролджэ", "ячсмитьбю"),
 }
 
 _NEXT_KEY, _EXTRA_KEY, _BOUNCE = 4.5, 5.5, 4.5
@@ -33,8 +34,8 @@ def keyboard(layout: str | Sequence[str] = "qwerty") -> EditModel:
     """Slips of the finger: a neighbouring key instead or as well, a doubled letter, and the rest.
 
     Args:
-        layout: `qwerty`, `azerty`, `qwertz`, or the rows of keys from the top. Each starts half a
-            key to the right of the one above, and a space is a gap.
+        layout: `qwerty`, `azerty`, `qwertz`, `jcuken`, or the rows of keys from the top. Each
+            starts half a key to the right of the one above, and a space is a gap.
     """
     if isinstance(layout, str):
         check_choice("keyboard layout", layout.lower(), LAYOUTS)

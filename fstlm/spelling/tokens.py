@@ -15,7 +15,7 @@ from fstlm.jit import Array, inline, kernel, u64
 from fstlm.spelling.lookup.candidates import GAP
 from fstlm.spelling.model.languages import MOST_LANGUAGES, Languages, mark_foreign
 from fstlm.spelling.model.speller import Speller
-from fstlm.spelling.model.words import COMMON, KEPT, PHRASE, REPLACED, UNKNOWN
+from fstlm.spelling.model.words import COMMON, HALVED, KEPT, PHRASE, REPLACED, UNKNOWN
 from fstlm.text import prose
 from fstlm.text.prose import FIXED, MARK, WORD
 from fstlm.text.scanning import NEWLINE, padded, token_end
@@ -115,6 +115,7 @@ def _settle(
                 if pair.flags & PHRASE:
                     fact.free = facts[i + 1].free = False
                 fact.joined = pairs[2 * i] if pair.word_class == COMMON else 0
+                fact.joined = pair.meant if pair.flags & HALVED else fact.joined
         first = stop
 
 
@@ -126,12 +127,17 @@ def _tokens(speller: Speller, scanned: prose.Prose, alone: bool) -> Tokens:
     joined = words.vocabulary.look_up(pairs[:size].tobytes())
     work = np.empty((3 + MOST_LANGUAGES) * len(places), np.float32)
     _settle(places, facts, joined, words.entries, speller.languages, work)
+    if speller.compounds:
+        keys, tied, new = scanned.folded.split("\n"), places["hyphenated"], facts["entry"][:-1] < 0
+        for i in np.flatnonzero(facts["free"][:-1] & (new | tied)).tolist():
+            is_piece = tied[i] and keys[i] in speller.compounds.places
+            facts["free"][i] = not (is_piece or speller.compounds.pieces(keys[i]))
     return Tokens(scanned.text, places, facts, folded, alone)
 
 
 def tokenize(speller: Speller, passages: Sequence[str]) -> Tokens:
     """The tokens of passages that are independent of each other."""
-    return _tokens(speller, prose.scan(passages, speller.digits), alone=False)
+    return _tokens(speller, prose.scan(passages, speller.digits, speller.orthography), alone=False)
 
 
 def isolated(speller: Speller, words: Sequence[str]) -> Tokens:

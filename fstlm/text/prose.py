@@ -13,6 +13,7 @@ import numpy as np
 
 from fstlm import limits
 from fstlm.jit import Array, inline, kernel
+from fstlm.text.orthography import ENGLISH, Orthography
 
 WORD, FIXED, CODE, NUMBER, END, MARK = range(6)
 """Kinds of token. Only a WORD may be changed. END closes a sentence, and has no characters."""
@@ -52,7 +53,7 @@ _LISTED = {
 _CATEGORIES = {"Lu": _BIG, "Lt": _BIG, "L": _SMALL, "M": _ACCENT, "N": _DIGIT, "C": _CODE}
 _PERIOD, _COLON, _COMMA, _SPACE, _OPEN, _CLOSE, _HASH, _STAR, _QUOTE, _PLUS = b".:, ()#*>+"
 _LEFT_QUOTE, _ZERO = ord("‘"), ord("0")
-_VOWELS = sum(1 << letter - 96 for letter in b"aeiouy")
+_CONSONANT, _LABEL = 1, 2
 _STANDS_FOR = np.array([[*map(ord, text)] for text in ("<unk>", NUMBER_WORD, "</s>\0")], np.int32)
 
 
@@ -99,18 +100,31 @@ class _Text(NamedTuple):
     classes: Array
     misread: int
     """The bits of the digits that may stand for letters."""
+    traits: Array
+    """Of each code point, as far as one past the last that has any."""
+    clips: bool
+    elides: bool
+    capital_nouns: bool
+
+
+@lru_cache(16)
+def _traits(consonants: str, labels: str) -> Array:
+    listed = {_CONSONANT: [*map(ord, consonants + consonants.upper())], _LABEL: [*map(ord, labels)]}
+    traits = np.zeros(max([0, *listed[_CONSONANT], *listed[_LABEL]]) + 2, np.uint8)
+    for trait, codes in listed.items():
+        traits[codes] |= trait
+    return traits
 
 
 @inline
-def _is_vowel(code: int) -> bool:
-    """Letters outside ASCII get the benefit of the doubt."""
-    return code > 127 or _VOWELS >> (code & 31) & 1 == 1
+def _has(text: _Text, at: int, trait: int) -> bool:
+    return text.traits[min(text.codes[at], len(text.traits) - 1)] & trait != 0
 
 
 @inline
 def _is_code(text: _Text, start: int, stop: int) -> bool:
     """Whether a chunk has a sign that prose does not, or punctuation where prose has none."""
-    codes, classes, _ = text
+    codes, classes = text.codes, text.classes
     letters = 0
     for at in range(start, stop):
         kind, code = classes[at], codes[at]
@@ -131,12 +145,12 @@ def _is_code(text: _Text, start: int, stop: int) -> bool:
 @inline
 def _word_at(text: _Text, start: int) -> tuple[int, int, int]:
     """The end, kind and shape of the word or number that starts here."""
-    codes, classes, _ = text
+    codes, classes = text.codes, text.classes
     at, small, big, digits, misread, humped = start, 0, 0, 0, 0, False
     while True:
         kind = classes[at]
         if kind > _ACCENT:
-            inner = kind == _APOSTROPHE and classes[at + 1] <= _BIG
+            inner = kind == _APOSTROPHE and classes[at + 1] <= _BIG and not text.elides
             decimal = codes[at] in (_PERIOD, _COMMA, _COLON) and classes[at - 1] == _DIGIT
             if not inner and not (decimal and classes[at + 1] == _DIGIT):
                 break
@@ -156,7 +170,7 @@ def _word_at(text: _Text, start: int) -> tuple[int, int, int]:
         before -= 1
     broken |= before < start - 1 and classes[before] == _HYPHEN and classes[before - 1] <= _ACCENT
     # A lone letter is a label or a variable more often than a slip. `a` may start a split word.
-    lone = at - start == 1 and (big == 1 or classes[at] != _BLANK or not _is_vowel(codes[start]))
+    lone = at - start == 1 and (big == 1 or classes[at] != _BLANK or _has(text, start, _LABEL))
     odd = humped or lone or (big > 1 and small > 0)
     if digits and not digits == misread < small + big:
         return at, NUMBER, shape
@@ -168,7 +182,7 @@ def _is_abbreviation(text: _Text, start: int, end: int) -> bool:
     """An initial, or a short word without a vowel: Mr, Dr, St, vs."""
     vowels = 0
     for at in range(start, end):
-        vowels += _is_vowel(text.codes[at])
+        vowels += not _has(text, at, _CONSONANT)
     return end - start <= 3 and (vowels == 0 or (end - start == 1 and text.classes[start] == _BIG))
 
 
@@ -186,7 +200,7 @@ def _add(tokens: Array, count: int, start: int, end: int, passage: int, kind: in
 @kernel
 def _scan(text: _Text, tokens: Array) -> int:
     """The text starts and ends with a border."""
-    codes, classes, _ = text
+    codes, classes = text.codes, text.classes
     at, count, passage, newlines, chunk_end, code_end = 1, 0, 0, 1, 0, 0
     opening, closing, heading, quoting = True, False, False, False
     while at < len(codes) - 1:
@@ -221,11 +235,12 @@ def _scan(text: _Text, tokens: Array) -> int:
             count = _add(tokens, count, start, at, passage, CODE)
         elif kind <= _DIGIT:
             at, found, shape = _word_at(text, start)
-            if found == WORD and classes[at] == _APOSTROPHE and not quoting:
-                found = FIXED  # The apostrophe stands for letters, as in goin'.
+            if found == WORD and classes[at] == _APOSTROPHE and text.clips:
+                # The apostrophe stands for letters, unless it closes a quotation.
+                found = FIXED if classes[at + 1] <= _BIG or not quoting else WORD
             count = _add(tokens, count, start, at, passage, found)
             token, last = tokens[count - 1], tokens[max(count - 2, 0)]
-            token.shape = INITIAL if opening and shape == CAPITAL else shape
+            token.shape = INITIAL if (opening or text.capital_nouns) and shape == CAPITAL else shape
             adjacent = last.end == start - 1 and codes[start - 1] == _SPACE
             token.joined = adjacent and last.kind == WORD and found == WORD
             tied = classes[start - 1] == _HYPHEN and last.end == start - 1 and count > 1
@@ -235,7 +250,7 @@ def _scan(text: _Text, tokens: Array) -> int:
             at, last = at + 1, tokens[max(count - 1, 0)]
             inside_word = classes[start - 1] <= _ACCENT and classes[at] <= _ACCENT
             after_word = count > 0 and last.kind <= FIXED and last.end == start
-            if kind == _HYPHEN and inside_word:
+            if inside_word and (kind == _HYPHEN or (kind == _APOSTROPHE and text.elides)):
                 continue
             if after_word and codes[start] == _PERIOD and _is_abbreviation(text, last.start, start):
                 continue
@@ -264,7 +279,7 @@ def _spell(codes: Array, tokens: Array, out: Array) -> int:
     return at
 
 
-def scan(passages: Sequence[str], digits: str = "") -> Prose:
+def scan(passages: Sequence[str], digits: str = "", orthography: Orthography = ENGLISH) -> Prose:
     """Find the tokens of independent passages.
 
     Args:
@@ -280,6 +295,8 @@ def scan(passages: Sequence[str], digits: str = "") -> Prose:
     borders = np.cumsum([-1, *map(len, passages), 0]) + np.arange(1, len(passages) + 3)
     classes[borders] = _BORDER
     tokens = np.empty(2 * len(codes), TOKEN)
-    tokens = tokens[: _scan(_Text(codes, classes, sum(1 << int(d) for d in digits)), tokens)]
+    consonants, labels, clips, elides, nouns = orthography
+    misread, traits = sum(1 << int(d) for d in digits), _traits(consonants, labels)
+    tokens = tokens[: _scan(_Text(codes, classes, misread, traits, clips, elides, nouns), tokens)]
     out = np.empty(len(codes) + 6 * len(tokens), np.int32)
     return Prose(text, tokens, fold(str(out[: _spell(codes, tokens, out)].data, "utf-32-le")))

@@ -12,6 +12,7 @@ from fstlm.fst.labels import labels_of
 from fstlm.jit import Array
 from fstlm.spelling.model.words import Words
 from fstlm.store import Part, expect
+from fstlm.text.orthography import VOWELS
 from fstlm.text.scanning import NEWLINE
 
 _KEYBOARDS = (
@@ -34,7 +35,7 @@ class Sounds(NamedTuple):
 
     entries: Array = np.empty(0, np.int32)
     phonemes: Array = np.empty(0, np.int32)
-    alike: Sequence[str] = ("aeiouyаеиоуыэюяαεηιουω'",)
+    alike: Sequence[str] = (VOWELS + "'",)
 
     @classmethod
     def of(cls, spoken: Mapping[int, Sequence[str]]) -> Sounds:

@@ -27,13 +27,15 @@ from fstlm.spelling.model.neighbours import Neighbours
 from fstlm.spelling.model.unknown import UnknownWords
 from fstlm.spelling.model.words import COMMON, Word, Words, unigram_costs
 from fstlm.store import Part, expect, reopened
+from fstlm.text.compounds import Compounds
+from fstlm.text.orthography import ENGLISH, Orthography
 from fstlm.text.vocabulary import SPECIALS, UNK
 
 _IMPOSSIBLE = -12.0
 """The log10 that stands in for probability 0, so that every text has a reading."""
 
-_STORED_BY_BEAM = 30_000
-"""The beam search is slow, so it searches only so many words in advance."""
+_ALL_STORED, _SOME_STORED = 250_000, 30_000
+"""Of more words than the first, or by the slow beam search, only the second are stored."""
 
 
 class Effort(NamedTuple):
@@ -67,6 +69,7 @@ class Speller:
     Attributes:
         stored: The candidates of the first entries, which are searched in advance.
         offered: The entries that may be candidates, if not all the common ones.
+        compounds: If given, a word that is made of their pieces is left alone.
     """
 
     lm: LanguageModel
@@ -79,6 +82,8 @@ class Speller:
     stored: Candidates = NO_CANDIDATES
     offered: Array | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
+    orthography: Orthography = ENGLISH
+    compounds: Compounds | None = None
 
     @classmethod
     def of(cls, lm: LanguageModel, channel: Channel, listed: Iterable[Word]) -> Speller:
@@ -132,11 +137,12 @@ class Speller:
         return replace(self, lm=lm, words=words, neighbours=neighbours)
 
     def with_stored(self) -> Speller:
-        """A copy that has searched its common words in advance."""
+        """A copy that has searched its commonest words in advance."""
         entries, effort, finder = self.words.entries, Effort(), self.finder
         others = np.flatnonzero(entries["word_class"][len(SPECIALS) :] != COMMON)
         count = len(SPECIALS) + int(others[0]) if len(others) else len(entries)
-        count = count if isinstance(finder, IndexFinder) else min(count, _STORED_BY_BEAM)
+        is_quick = isinstance(finder, IndexFinder) and count <= _ALL_STORED
+        count = count if is_quick else min(count, _SOME_STORED)
 
         def find(part: slice) -> Candidates:
             numbers = np.arange(part.start, part.stop)
@@ -157,7 +163,8 @@ class Speller:
         channel = self.channel if isinstance(self.channel, EditModel) else self.channel.machine(())
         members = {name: getattr(self, name) for name in _SAVED} | {"channel": channel}
         parts = {name: member.to_part() for name, member in members.items() if member is not None}
-        return Part("corrector", {"provenance": self.provenance}, parts=parts)
+        settings = {"provenance": self.provenance, "orthography": self.orthography._asdict()}
+        return Part("corrector", settings, parts=parts)
 
     @classmethod
     def from_part(cls, part: Part) -> Speller:
@@ -176,6 +183,8 @@ class Speller:
             nearby and Neighbours.from_part(nearby, len(lm.vocabulary)),
             Candidates.from_part(parts["stored"], size),
             provenance=part.settings["provenance"],
+            orthography=ENGLISH._replace(**part.settings.get("orthography", {})),
+            compounds=Compounds.from_part(parts["compounds"]) if "compounds" in parts else None,
         )
         part.release()
         vars(speller)["origin"] = part.origin
@@ -188,7 +197,7 @@ class Speller:
         return Speller.from_part, (self.to_part(),)
 
 
-_SAVED = ("lm", "words", "unknown", "sounds", "languages", "neighbours", "stored")
+_SAVED = ("lm", "words", "unknown", "sounds", "languages", "neighbours", "stored", "compounds")
 
 
 def _channel(part: Part) -> Channel:

@@ -20,9 +20,10 @@ COMMON, RARE, UNKNOWN = range(3)
 """Word classes. A common word may be suggested, and a rare one only kept. An unknown one is no
 word of the language, though it may be listed as a misspelling, a foreign word or a phrase."""
 
-TECHNICAL, PHRASE, KEPT, REPLACED = 1, 2, 4, 8
+TECHNICAL, PHRASE, KEPT, HALVED, REPLACED = 1, 2, 4, 8, 16
 """Flags. A PHRASE is two words, run together, that are left alone when they are side by side. A
-KEPT word is never searched for, and a REPLACED one is always written as something else."""
+KEPT word is never searched for, and a REPLACED one is always written as something else. A HALVED
+one may be typed as two words, when `meant` is meant."""
 
 UNSEEN_CAPITAL = 0.02
 """How often a word is capitalised in mid-sentence, when nothing is known about it."""
@@ -177,7 +178,7 @@ class Words:
         vocabulary = Vocabulary.from_part(part.parts["vocabulary"])
         bounds = {"label": len(lm.vocabulary), "meant": len(vocabulary), "foreign": foreign_rows}
         entries = np.empty(len(vocabulary), ENTRY)
-        for name, bound in (bounds | {"word_class": UNKNOWN + 1, "flags": KEPT}).items():
+        for name, bound in (bounds | {"word_class": UNKNOWN + 1, "flags": REPLACED}).items():
             entries[name] = widened(part, name, bound)
         for name in _NUMBERS:
             entries[name] = part.array(name, np.float16)

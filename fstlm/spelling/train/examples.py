@@ -1,6 +1,7 @@
 """Training examples: the arcs of typed texts, marked where they lead to what was intended."""
 
 import itertools
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -34,9 +35,11 @@ class Examples(NamedTuple):
         return cls(*map(np.concatenate, zip(*listed, strict=True)))
 
 
-def _by_passage(tokens: Array, lines: str, count: int) -> list[tuple[int, list[str]]]:
-    """Each passage's first token and folded tokens."""
+def _by_passage(text: str, tokens: Array, lines: str, count: int) -> list[tuple[int, list[str]]]:
+    """Each passage's first token and folded tokens. One that follows a hyphen starts with it."""
     words = lines.split("\n")
+    for i in np.flatnonzero(tokens["hyphenated"]).tolist():
+        words[i] = "-" * (text[tokens["start"][i] - 1] == "-") + words[i]
     bounds = tokens["passage"].searchsorted(np.arange(count + 1)).tolist()
     return [(low, words[low:high]) for low, high in itertools.pairwise(bounds)]
 
@@ -58,11 +61,13 @@ def marked(lattice: WordLattice, intended: Sequence[str]) -> Examples:
     """The lattice's corrections, given what each of its passages should read."""
     arcs, tokens, key = lattice.arcs, lattice.tokens, lattice.speller.words.key
     starts, right = arcs["token"].astype(np.int64), np.zeros(len(arcs), bool)
-    scanned, count = prose.scan(intended, lattice.speller.digits), len(intended)
+    orthography, count = lattice.speller.orthography, len(intended)
+    scanned = prose.scan(intended, lattice.speller.digits, orthography)
+    between = re.compile(" |(?<=[^ ])(?=-)" + "|'" * orthography.elides)
     lines = tokens.folded.tobytes().rstrip(bytes([NEWLINE])).decode()
     for (first, typed), (_, meant) in zip(
-        _by_passage(tokens.places, lines, count),
-        _by_passage(scanned.tokens, scanned.folded, count),
+        _by_passage(tokens.text, tokens.places, lines, count),
+        _by_passage(scanned.text, scanned.tokens, scanned.folded, count),
         strict=True,
     ):
         for low, high, start, stop in _mistakes(typed, meant) if typed != meant else ():
@@ -70,7 +75,8 @@ def marked(lattice: WordLattice, intended: Sequence[str]) -> Examples:
             distance = Levenshtein.distance(wrong, target)
             for index in range(*starts.searchsorted([first + low, first + high])):
                 token, size, *entries = arcs[index].item()[:5]
-                at, words = token - first - low, [key(entry) for entry in entries if entry]
+                at, written = token - first - low, " ".join(map(key, filter(None, entries)))
+                words = between.split("-" * wrong[at].startswith("-") + written)
                 gain = distance - Levenshtein.distance(
                     [*wrong[:at], *words, *wrong[at + size :]], target
                 )
