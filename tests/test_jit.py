@@ -2,6 +2,10 @@ import os
 import subprocess
 import sys
 
+import numpy as np
+
+from fstlm.jit import kernel, wrapping_product, wrapping_sum
+
 CALLEE = "from fstlm.jit import inline\n@inline\ndef number(): return {}\n"
 CALLER = (
     "from fstlm.jit import kernel\nfrom callee import number\n@kernel\ndef run(): return number()\n"
@@ -39,3 +43,17 @@ def test_numbas_private_cache_is_used_as_assumed(tmp_path):
     (tmp_path / "callee.py").write_text(CALLEE.format(1))
     hits = "caller.run() and sum(caller.run.stats.cache_hits.values())"
     assert [answer(tmp_path, hits), answer(tmp_path, hits)] == ["0", "1"]
+
+
+@kernel
+def _wrap(a, b, out):
+    # With signed arithmetic, LLVM may take it that two positive numbers give a third.
+    if a > 0 and b > 0:
+        out[0], out[1] = wrapping_product(a, b), wrapping_sum(a, b)
+        out[2], out[3] = wrapping_product(a, b) < 0, wrapping_sum(a, b) < 0
+
+
+def test_wrapping_arithmetic_overflows_as_the_machine_does():
+    out = np.zeros(4, np.int64)
+    _wrap(2**63 - 1, 2, out)
+    assert out.tolist() == [-2, -(2**63) + 1, 1, 1]

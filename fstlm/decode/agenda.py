@@ -9,7 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fstlm.jit import Array, i64, inline, leading_zeros, scramble, trailing_zeros, u64
+from fstlm.jit import (
+    Array,
+    i64,
+    inline,
+    leading_zeros,
+    scramble,
+    trailing_zeros,
+    u64,
+    wrapping_product,
+    wrapping_sum,
+)
 
 HYPOTHESIS = np.dtype(
     [
@@ -124,7 +134,8 @@ def offer(agenda: Agenda, here: Any, origin: Any, step: Any, score: float, floor
     past, start, before = origin
     cost, position, state, node = step
     counts, mask, span = agenda.counts, len(agenda.slots) - 1, -1
-    slot = scramble((((start * 61 + before) * 8191 + position * 127 + state) << 24) + node) & mask
+    place = wrapping_sum((start * 61 + before) * 8191 + position * 127, state)
+    slot = scramble(wrapping_sum(wrapping_product(place, 1 << 24), node)) & mask
     while agenda.slots[u64(slot)] > counts[_STALE]:
         twin = agenda.pool[u64(agenda.slots[u64(slot)] - counts[_STALE] - 1)]
         same_place = twin.node == node and twin.position == position and twin.state == state

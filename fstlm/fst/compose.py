@@ -7,7 +7,7 @@ import numpy as np
 from fstlm import limits
 from fstlm.errors import FstlmError
 from fstlm.fst.source import Source
-from fstlm.jit import Array, i64, inline, kernel, scramble
+from fstlm.jit import Array, i64, inline, kernel, scramble, wrapping_product
 
 EPSILON = -1
 """The label of a lattice arc that does not move the source."""
@@ -110,7 +110,7 @@ class _Work(NamedTuple):
 def _state_at(work: _Work, count: int, node: int, inner: int) -> int:
     """The number of a state. If that is `count`, it is new."""
     mask = len(work.slots) - 1
-    slot = scramble(inner * 0x9E3779B1 + node) & mask
+    slot = scramble(wrapping_product(inner, 0x9E3779B1) ^ node) & mask
     while work.slots[slot]:
         state = work.slots[slot] - 1
         if work.states[state].inner == inner and work.states[state].node == node:

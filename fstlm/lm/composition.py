@@ -22,7 +22,7 @@ _END = -1
 """The tag of a lattice arc that stands for a final weight."""
 
 
-def _words(labels: Array, table: pynini.SymbolTable | None, vocabulary: Vocabulary) -> Array:
+def word_numbers(labels: Array, table: pynini.SymbolTable | None, vocabulary: Vocabulary) -> Array:
     """The word number of each label. Epsilon and the sentence markers do not move the model."""
     used, places = np.unique(labels, return_inverse=True)
     if table is None:
@@ -89,7 +89,7 @@ def rescore(source: Source, vocabulary: Vocabulary, lattice: pynini.Fst) -> pyni
     inputs, outputs = lattice.input_symbols(), lattice.output_symbols()
     is_acceptor = (machine.arcs["ilabel"] == machine.arcs["olabel"]).all()
     table = inputs if outputs is None and is_acceptor else outputs
-    words = _words(machine.arcs["olabel"], table, vocabulary)
+    words = word_numbers(machine.arcs["olabel"], table, vocabulary)
     product = compose(_with_one_end(machine, words), source, keep_steps=True)
     result = bridge.to_pynini(_machine_of(product, machine.arcs)).connect()
     if lattice.arc_type() != "standard":

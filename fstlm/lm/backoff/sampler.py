@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstlm.jit import Array, frozen, inline, kernel, scramble
+from fstlm.jit import Array, frozen, inline, kernel, scramble, wrapping_sum
 from fstlm.lm.backoff.source import LN10, BackoffSource, advance, child
 from fstlm.lm.trie.table import backoff_at, first_child, logp_at, word_at
 from fstlm.text.vocabulary import BOS, EOS
@@ -57,7 +57,7 @@ def make_sampler(source: BackoffSource) -> Sampler:
 @inline
 def _uniform(cursor: Array) -> float:
     """From 0 up to 1, by hashing a counter."""
-    cursor[_COUNTER] += 0x1E3779B97F4A7C15
+    cursor[_COUNTER] = wrapping_sum(cursor[_COUNTER], 0x1E3779B97F4A7C15)
     return (scramble(scramble(cursor[_COUNTER])) & ((1 << 53) - 1)) / (1 << 53)
 
 

@@ -22,6 +22,7 @@ from fstlm.jit import (
     scratch,
     trailing_zeros,
     u64,
+    wrapping_product,
     wrapping_sum,
 )
 from fstlm.lm.formats.arpa_entries import parse_number, skip_blanks
@@ -42,8 +43,8 @@ _FIELDS, _WAITING = 5, 5 * 48
 def _eight_digits(digits: int) -> int:
     """From a digit in each byte, the most significant in the lowest."""
     digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF
-    digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF
-    return (digits * 10000 + (digits >> 32)) & LOW_HALF
+    digits = wrapping_sum(wrapping_product(digits, 100), digits >> 16) & 0x0000FFFF0000FFFF
+    return wrapping_sum(wrapping_product(digits, 10000), digits >> 32) & LOW_HALF
 
 
 @inline

@@ -9,7 +9,7 @@ from fstlm.errors import FstlmError
 from fstlm.fst import bridge
 from fstlm.fst.compose import EPSILON
 from fstlm.lm.backoff.source import LN10
-from fstlm.lm.composition import _words
+from fstlm.lm.composition import word_numbers
 from fstlm.lm.model import LanguageModel
 from fstlm.text.vocabulary import BOS, EOS
 
@@ -35,7 +35,7 @@ def rescore_best(model: LanguageModel, lattice: pynini.Fst, n: int) -> pynini.Fs
     result.set_start(result.add_state())
     one = pynini.Weight.one(result.weight_type())
     while not paths.done():
-        words = _words(np.array(paths.olabels(), np.int32), table, model.vocabulary)
+        words = word_numbers(np.array(paths.olabels(), np.int32), table, model.vocabulary)
         tokens = np.array([BOS, *words[words != EPSILON], EOS], np.int32)
         state = result.start()
         for labels in zip(paths.ilabels(), paths.olabels(), strict=True):

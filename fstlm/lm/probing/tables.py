@@ -16,7 +16,7 @@ import numpy as np
 
 from fstlm import limits
 from fstlm.fst.source import implements_step
-from fstlm.jit import Array, as_float, i64, inline, kernel, load64, scratch, u64
+from fstlm.jit import Array, as_float, i64, inline, kernel, load64, scratch, u64, wrapping_product
 from fstlm.lm.backoff.source import LN10
 from fstlm.lm.trie.sorted_runs import LOW_HALF
 from fstlm.text.vocabulary import BOS, EOS
@@ -55,7 +55,7 @@ class ProbingSource(NamedTuple):
 @inline
 def _extended(suffix: int, older: int) -> int:
     """The hash of an n-gram, from its suffix's and its first word. A word is its own hash."""
-    return (suffix * _SUFFIX_FACTOR) ^ ((older + 1) * _WORD_FACTOR)
+    return wrapping_product(suffix, _SUFFIX_FACTOR) ^ wrapping_product(older + 1, _WORD_FACTOR)
 
 
 @inline
