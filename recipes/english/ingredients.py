@@ -16,20 +16,26 @@ PYPI = (
 )
 NPM = {
     "en-common-misspellings": "2.2.7",
+    "aws": "4.0.17",
     "bash": "4.2.3",
     "companies": "3.2.14",
+    "cpp": "7.2.1",
     "data-science": "2.0.17",
+    "dotnet": "5.0.15",
     "filetypes": "3.0.18",
     "fullstack": "3.2.9",
     "git": "3.1.1",
+    "golang": "6.0.30",
     "html": "4.0.16",
     "k8s": "1.0.13",
     "lorem-ipsum": "4.0.5",
     "node": "5.0.9",
     "npm": "5.2.59",
     "python": "4.5.4",
+    "rust": "4.1.2",
     "software-terms": "5.4.11",
     "sql": "2.2.1",
+    "typescript": "3.2.3",
 }
 """cspell's dictionaries, each `@cspell/dict-NAME`."""
 

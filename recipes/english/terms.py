@@ -14,6 +14,7 @@ _NOT_TERMS = ("en-common-misspellings", "lorem-ipsum")
 _CURATED = ("softwareTerms", "fullstack", "data-science", "networkingTerms")
 """The lists that are of words, rather than of names in code."""
 
+_FRAGMENTS = ("cpp-compound-words", "cpp-legacy")
 _SHORTEST_SUGGESTED, _OFTEN = 6, 8
 
 
@@ -36,7 +37,7 @@ def terms(found: Ingredients, manuals: Sequence[Survey]) -> dict[str, Term]:
     texts, curated = {key: key for key in spread if spread[key] > 1}, set[str]()
     for name in NPM.keys() - _NOT_TERMS:
         for path in (found.cspell / name).rglob("*.txt*"):
-            for word in listed_words(path):
+            for word in listed_words(path) if path.name.split(".")[0] not in _FRAGMENTS else ():
                 # Lower case wins, and then the fewest capitals.
                 texts[key] = max(word, texts.get(key := fold(word), word))
                 if path.name.split(".")[0] in _CURATED and word.islower():

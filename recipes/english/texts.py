@@ -96,6 +96,12 @@ def sentences_of(pages: Iterable[str]) -> Iterator[str]:
     return (text for page in pages for text in page.split("\n\n") if text.count(" ") > 5)
 
 
+def debates(found: Ingredients) -> list[str]:
+    """English of the European Parliament: a kind of prose that the model has none of."""
+    paths = sorted((found.nltk / "europarl_raw/english").iterdir())[:2]
+    return [detokenized(line) for path in paths for line in path.read_text("utf-8").splitlines()]
+
+
 def foreign(found: Ingredients) -> list[str]:
     """Sentences of the European Parliament, from its first sitting in each language."""
     folders = sorted(p for p in (found.nltk / "europarl_raw").iterdir() if p.is_dir())

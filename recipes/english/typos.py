@@ -20,6 +20,10 @@ from fstlm.text import prose
 
 _LETTERS = list("etaoinshrdlcumwfgypbvkjxqz")
 _TRIES = 6
+_HEAT = 1.6
+"""Divides the channel's costs. Real writers surprise it more often than it would itself."""
+
+_CARELESS = 0.02
 _NO_APOSTROPHES = 0.2
 """The share who use none, of the writers who do not start with a capital."""
 _OF_WEAK_SPELLERS = ("two edits", "by ear", "other word")
@@ -36,10 +40,10 @@ class Kind(NamedTuple):
 class _Sampler:
     """Draws typed sides of rules, each as likely as its cost says."""
 
-    def __init__(self, rules: Rules, rng: random.Random) -> None:
+    def __init__(self, rules: Rules, rng: random.Random, heat: float = 1.0) -> None:
         listed: dict[str, list[tuple[str, float]]] = defaultdict(list)
         for (intended, typed), cost in rules.items():
-            listed[intended].append((typed, math.exp(-cost)))
+            listed[intended].append((typed, math.exp(-cost / heat)))
         self._rng = rng
         self._options = {
             intended: ([typed for typed, _ in options], list(accumulate(p for _, p in options)))
@@ -85,7 +89,9 @@ class Typist:
             if typed.replace("'", "").isalpha():
                 self._real[intended].append(typed)
         rules = channel.all_rules(_LETTERS)
-        self._spelling = _Sampler({r: c for r, c in rules.items() if not is_whole_word(r)}, rng)
+        self._spelling = _Sampler(
+            {r: c for r, c in rules.items() if not is_whole_word(r)}, rng, _HEAT
+        )
         self._confusion = _Sampler({r: c for r, c in rules.items() if is_whole_word(r)}, rng)
         self._slip = _Sampler(keyboard().all_rules(_LETTERS), rng)
         self._sound = _Sampler(channel.sounds, rng)
@@ -98,12 +104,14 @@ class Typist:
             "two edits": Kind(7, lambda w: hard(w) * (len(w) > 4), lambda w: edited(edited(w))),
             "by ear": Kind(5, lambda w: hard(w) * (w in spoken), self._by_ear),
             "slip": Kind(9, lambda w: len(w) - 1, self._slip.edited),
-            "other word": Kind(9, lambda w: hard(w) ** 0.5, self._other_word),
+            "other word": Kind(11, lambda w: hard(w) ** 0.5, self._other_word),
             "confusion": Kind(
                 8, self._confusable, lambda w: self._confusion.typed(f" {w} ").strip()
             ),
             "apostrophe": Kind(
-                9, lambda w: "'" in w and 1 / (1 + self._prior(w)), lambda w: w.replace("'", "")
+                9,
+                lambda w: ("'" in w) * (0.15 + self._is_contraction(w)),
+                lambda w: w.replace("'", ""),
             ),
             "split": Kind(
                 8,
@@ -127,8 +135,14 @@ class Typist:
             return 0.0
         return min(len(key) - 1, 8) ** 1.5 * (min(prior, 10) - 2) * (1.1 - self._words[key].capital)
 
+    def _is_contraction(self, key: str) -> bool:
+        """Possessives are rarer than any contraction that ends as they do."""
+        return "'" in key and self._prior(key) < (9.5 if key.endswith("'s") else 14)
+
     def _confusable(self, key: str) -> float:
-        return math.exp(min(self._prior(key), 9) / 2) * (self._confusion.mass(f" {key} ") > 0)
+        """A contraction is taken for its homophone far more often than other words are."""
+        proneness = math.exp(min(self._prior(key), 9) / 2) * (1 + 9 * self._is_contraction(key))
+        return proneness * (self._confusion.mass(f" {key} ") > 0)
 
     def _by_ear(self, key: str) -> str:
         """The better of two tries, as a writer half remembers the look of a word."""
@@ -160,9 +174,9 @@ class Typist:
             kind.share * rng.gammavariate(1, 1) * (1 + 15 * rate * (name in _OF_WEAK_SPELLERS))
             for name, kind in kinds
         ]
-        stubborn, made = rng.random() < 0.3, dict[int, str]()
+        stubborn, made = rng.random() < 0.3 and rate >= _CARELESS, dict[int, str]()
         if text[:1].islower() and rng.random() < _NO_APOSTROPHES:
-            made = {i: keys[i].replace("'", "") for i in words if "'" in keys[i]}
+            made = {i: keys[i].replace("'", "") for i in words if self._is_contraction(keys[i])}
         for name, kind in rng.choices(kinds, shares, k=rng.binomialvariate(len(words), rate)):
             weights = [kind.proneness((pairs if name == "compound" else keys)[i]) for i in words]
             if not any(weights):

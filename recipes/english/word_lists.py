@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgpack
 
+from fstlm.channel.edits import base_letter
 from fstlm.spelling.model.words import COMMON, RARE, TECHNICAL, Word, is_correctable
 from fstlm.spelling.train.survey import Survey
 from fstlm.text.prose import fold
@@ -171,8 +172,17 @@ def words(
         text, expected = listing.text or key, _expected_capital(listing)
         if term and listing.lower > 70:
             text, expected = (text, 0.3) if term.text == key else (listing.text or term.text, 0.9)
-        capital, flags = edited.capital(key, expected, 3.0), TECHNICAL * bool(term)
-        share = _OTHER_DIALECT * (key in twins)
-        yield Word(
-            text, prior, twins.get(key, key), capital, COMMON if suggested else RARE, share, flags
+        capital, flags = (
+            edited.capital(key, expected, 3.0),
+            TECHNICAL * (bool(term) or text[1:] != key[1:]),
         )
+        token, share = twins.get(key, key), _OTHER_DIALECT * (key in twins)
+        # With its accents, a word is a rarer spelling of the same word without them.
+        plain = "".join(map(base_letter, key))
+        if plain != key and not suggested and seen > _TERM_FREQUENCY and listing.level < UNLISTED:
+            suggested = _is_suggested(
+                plain, listed.get(plain, _NOT_LISTED), frequency.get(plain, 0)
+            )
+            if suggested and frequency.get(plain, 0) > seen:
+                token, share = plain, math.log(frequency[plain] / seen)
+        yield Word(text, prior, token, capital, COMMON if suggested else RARE, share, flags)

@@ -57,6 +57,9 @@ _TYPED_SIDES, _SPELLING_BYTES = ROOM * SIDES, _SPELLING.itemsize
 
 # For ranking: guesses at the cost of an edit, and of a spelling by ear, and how wrong they can be.
 _EDIT, _EAR, _EAR_EDIT, _SLACK = 3.5, 4.0, 2.0, 1.0
+_BAFFLED = 4.0
+"""If the best reading is dear by this much, three times as many words are tried."""
+
 _PAIR = 3.0
 """A guess at how much likelier two words are together, if they get run together, than apart."""
 
@@ -201,13 +204,14 @@ def _search(
         best = min(out[0].excess, 0.0) if count else 0.0
         if stage == 2 and query.prior + best <= query.dear:
             break
+        most = query.most * (3 if stage == 2 and query.prior + best > query.dear + _BAFFLED else 1)
         if stage:
             some = keys[:narrow] if stage == 1 else keys[narrow:wide]
             found = 0
             if stage == 1 and 3 * query.most >= CROWD:
                 spellings, form = index.spellings, look[:size]
                 found = near(index.pieces, spellings, index.looks, form, matches, seen, hits)
-            found = _hits(index, some, 3 * query.most, seen, hits, found)
+            found = _hits(index, some, 3 * most, seen, hits, found)
         ranked = 0
         for i in range(found):
             spelling = index.spellings[u64(hits[i])]
@@ -219,7 +223,7 @@ def _search(
                 ranked += rank <= best + query.margin + _SLACK
         if stage == 0:
             hits[0], ranks[0], ranked = query.hint, -np.inf, i64(query.hint > 0)
-        last = min(done + max(query.most, 1), _PRICED)
+        last = min(done + max(most, 1), _PRICED)
         while ranked and done < last:
             top = 0
             for i in range(ranked):

@@ -45,7 +45,7 @@ class Effort(NamedTuple):
     """Candidates for a word."""
     margin: tuple[float, float, float] = (10.0, 10.0, 10.0)
     """How far behind a word's best reading, without context, a candidate may be."""
-    dear: tuple[float, float, float] = (0.0, 17.0, 16.0)
+    dear: tuple[float, float, float] = (8.0, 16.0, 16.0)
     """The index searches wider if the best reading costs more than this."""
     tried: tuple[float, float, float] = (7.0, 10.0, 10.0)
     """The same as `margin`, once part of what context gives the best reading is added to it."""
@@ -58,7 +58,7 @@ class Effort(NamedTuple):
 WIDE = Effort((48,) * 3, (16.0,) * 3, (0.0,) * 3, (99.0,) * 3, (16.0,) * 3, 99.0)
 """For a search within a grammar."""
 
-ALONE = Effort((24,) * 3, (14.0,) * 3, (0.0,) * 3, (99.0,) * 3, (99.0,) * 3, 99.0)
+ALONE = Effort((16,) * 3, (14.0,) * 3, (12.0,) * 3, (99.0,) * 3, (99.0,) * 3, 99.0)
 """For suggestions. It is the same however many are wanted, so a short list starts a longer one."""
 
 
