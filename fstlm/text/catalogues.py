@@ -11,6 +11,7 @@ from fstlm.text.rows import FENCE, WORD_HEADINGS, is_number, is_total, mostly, s
 _SAMPLE, _TOP = 200, 5
 _HEADINGS = WORD_HEADINGS | {"names", "entries", "title", "product", "package", "place", "item"}
 _NO_COUNT = frozenset(["", "-", "n/a", "na", "nan", "null", "none", "#n/a"])
+_ODD_STARTS = ' "#;,`\t\xa0'
 _GROUPED = re.compile(r"\d{1,3}([.,'\s])\d{3}(\1\d{3})*")
 
 
@@ -46,7 +47,7 @@ def _is_grouped(cell: str) -> bool:
 
 def _is_skipped(line: str) -> bool:
     return (
-        not line.strip('\t;," ') or line.startswith(("# ", "sep=")) or bool(FENCE.fullmatch(line))
+        not line.strip('\t;," ') or line.startswith("# ") or bool(FENCE.fullmatch(line))
     )
 
 
@@ -81,16 +82,14 @@ def read_catalogue(path: StrPath, encoding: str = "utf-8") -> Entries:
     An entry without a count has 1.
     """
     lines = "".join([block.text() for block in read_blocks(path, encoding)]).split("\n")
+    if lines[0].startswith("sep="):
+        lines[0] = ""
     separator = _separator([line for line in lines[:_SAMPLE] if not _is_skipped(line)])
     start, names, counts = _body(lines, separator), list[str](), list[float]()
     for number, line in enumerate(lines[start:], start + 1):
         name, _, cell = line.partition(separator)
         # Most lines are plain, and taking those first makes reading several times as fast.
-        if (
-            name[:1].isalnum()
-            and (not cell or (cell.isdecimal() and len(cell) < 20))
-            and "=" not in name
-        ):
+        if name[:1] not in _ODD_STARTS and (not cell or (cell.isdecimal() and len(cell) < 20)):
             names.append(name.rstrip())
             counts.append(int(cell) if cell else 1)
         elif not _is_skipped(line):
