@@ -74,14 +74,15 @@ def _speed(path: Path, names: list[str], typed: list[str]) -> None:
     ours, peer = build(), SymSpell()  # Compiles what is not cached.
     building, loading = _seconds(build), _seconds(load, 1)
     print(f"build: fstlm {building:.3f} s, symspellpy {loading:.3f} s: {loading / building:.1f}x")
-    theirs = look_up(Verbosity.TOP)
-    print(f"symspellpy lookup, top: {len(typed) / theirs:,.0f}/s")
-    for who, work in (
-        ("suggest", lambda: [ours.suggest(query, 1) for query in typed]),
-        ("suggest_batch", lambda: ours.suggest_batch(typed, 1)),
-    ):
-        seconds = _seconds(work)
-        print(f"fstlm {who}: {len(typed) / seconds:,.0f}/s: {theirs / seconds:.1f}x")
+    for n, verbosity in ((1, Verbosity.TOP), (5, Verbosity.ALL)):
+        theirs = look_up(verbosity)
+        print(f"symspellpy lookup, {verbosity.name}: {len(typed) / theirs:,.0f}/s")
+        for who, work in (
+            ("suggest", lambda n=n: [ours.suggest(query, n) for query in typed]),
+            ("suggest_batch", lambda n=n: ours.suggest_batch(typed, n)),
+        ):
+            seconds = _seconds(work)
+            print(f"  fstlm {who}, n={n}: {len(typed) / seconds:,.0f}/s: {theirs / seconds:.1f}x")
     prefixes = [query[:8] for query in typed[:200]]
     ours.complete(prefixes[0])
     seconds = _seconds(lambda: [ours.complete(prefix) for prefix in prefixes])

@@ -1,120 +1,74 @@
-"""Catalogues: correctors whose L is a list of names, each one whole string.
+"""Reading answers out of a catalogue: a corrector whose L is a list of whole names.
 
-An entry is looked up as a single word is, by the same stages. Its spaces are letters like any
-other, G has no words, and its count is its prior.
+A query is one token and G knows no names, so its lattice is its list of candidates, each costing
+the channel plus its prior. The stages that add context would change nothing, and are skipped.
 """
 
 import math
-import os
-import string
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from itertools import permutations
-from numbers import Real
+from itertools import chain
 
 import numpy as np
 
 from fstlm import limits
-from fstlm.channel.channel import Channel
-from fstlm.channel.edits import EditModel
-from fstlm.decode.letter_model import LetterModel
-from fstlm.errors import FstlmError
-from fstlm.files import StrPath
-from fstlm.lm.smoothing.estimators import train
-from fstlm.spelling.corrector import Corrector
-from fstlm.spelling.lookup.candidates import GAP
-from fstlm.spelling.lookup.index import is_indexable
-from fstlm.spelling.model.entries import key_lines
-from fstlm.spelling.model.speller import Speller
-from fstlm.spelling.model.unknown import UnknownWords
-from fstlm.spelling.model.weights import Weights
-from fstlm.spelling.model.words import ENTRY, RARE, Words
-from fstlm.text.batches import check_no_file_names, strings
-from fstlm.text.catalogues import Entries, read_catalogue
-from fstlm.text.vocabulary import SPECIALS, UNK, Vocabulary
+from fstlm.spelling.lookup.candidates import GAP, QUERY
+from fstlm.spelling.model.entries import key_lines, names_of
+from fstlm.spelling.model.speller import ALONE, Speller
+from fstlm.spelling.model.words import COMMON, REPLACED, UNKNOWN
+from fstlm.text.vocabulary import SPECIALS
 
-type Catalogue = StrPath | Iterable[str] | Mapping[str, float]
-"""A file of entries, each with an optional count after a tab; or the entries; or their counts."""
+_UNLISTED, _UNLISTED_LETTER = 5.0, 0.8
+"""What a name that is not listed costs more than the rarest that is: this, and this a letter. So
+the longer a query is, the more mistakes it may have."""
 
-_SEPARATORS, _OTHER_SEPARATOR, _LOST_SEPARATOR = GAP + "-_.", 2.5, 4.0
-_SAMPLE = 300
-"""Entries from which to learn what a name that the catalogue lacks may look like."""
+_REACH = 10.0
+"""No entry is offered that costs this much more than a name that is not listed."""
 
-_WEIGHTS = Weights(error=3.0)
-_NEVER = 1000.0
+_MARGIN, _MOST = ALONE.margin[UNKNOWN], ALONE.most[UNKNOWN]
+_MOST_PRICED = 128
+_NOTHING = "\x01"
+"""Stands for an empty query. No entry has it, so nothing is found."""
 
 
-def _listed(catalogue: Catalogue, encoding: str) -> Entries:
-    if isinstance(catalogue, str | os.PathLike):
-        return read_catalogue(catalogue, encoding)
-    names = [name.strip() for name in strings(catalogue, "name")]
-    if len(names) == 1:
-        check_no_file_names(names)
-    counts = list(catalogue.values()) if isinstance(catalogue, Mapping) else [1] * len(names)
-    for name, count in zip(names, counts, strict=True):
-        if not (type(count) is int or isinstance(count, Real)) or not 0 <= count < math.inf:
-            raise FstlmError(
-                f"the count of {name!r:.60} is {count!r:.60}; give a number, 0 or more"
-            )
-    kept = [n for n, name in enumerate(names) if name]
-    if not kept:
-        raise FstlmError("the catalogue has no entries; give at least one name")
-    return Entries([names[n] for n in kept], [counts[n] for n in kept])
+def suggestions(
+    speller: Speller, typed: list[str], n: int, *, scored: bool
+) -> list[dict[str, float]]:
+    """For each query, its `n` likeliest names with their probabilities.
+
+    Args:
+        scored: Whether the probabilities are wanted. One name alone is found sooner without.
+    """
+    words, lines = speller.words, key_lines([text.strip() or _NOTHING for text in typed])
+    keys, data = lines.split("\n"), lines.replace("\0", _NOTHING).encode()
+    own, rarest = words.vocabulary.look_up(data)[::2].tolist(), words.rarest + _UNLISTED + _REACH
+    margin, most = _MARGIN if scored or n > 1 else 0.0, min(max(n, _MOST), _MOST_PRICED)
+    queries = [
+        (entry, 0, rarest + _UNLISTED_LETTER * len(key), margin, 0.0, most)
+        for entry, key in zip(own, keys, strict=False)
+    ]
+    first, items = speller.finder.find(data, np.array(queries, QUERY))
+    bounds, entries, costs = first.tolist(), items["entry"].tolist(), items["excess"].tolist()
+    lists = []
+    for text, entry, start, stop in zip(typed, own, bounds, bounds[1:], strict=False):
+        found: dict[str, float] = {}
+        if entry >= len(SPECIALS) and _is_answer(words.entries[entry]):
+            found = dict.fromkeys(sorted(names_of(words, entry), key=text.strip().__ne__)[:n], 1.0)
+        total = math.exp(_REACH) + sum(math.exp(-cost) for cost in costs[start:stop])
+        for at in range(start, stop):
+            if len(found) == n or costs[at] > 0:
+                break
+            for name in names_of(words, entries[at])[: n - len(found)]:
+                found.setdefault(name, math.exp(-costs[at]) / total)
+        lists.append(found)
+    return lists
 
 
-def _channel(channel: Channel) -> EditModel:
-    """The channel, with a space as one more letter, which is easily confused with a hyphen."""
-    if not isinstance(channel, EditModel) or not is_indexable(channel):
-        raise FstlmError(
-            "a catalogue needs a channel that allows every single edit; give pairs, or a channel "
-            "such as uniform or qwerty"
-        )
-    floors = replace(channel.floors, lost_space=math.inf, extra_space=math.inf)
-    rules = dict.fromkeys(permutations(_SEPARATORS, 2), _OTHER_SEPARATOR)
-    rules |= {(mark, ""): _LOST_SEPARATOR for mark in _SEPARATORS}
-    rules |= {("", key): floors.insertion for key in string.digits + string.punctuation}
-    return replace(channel, floors=floors).with_rules(rules)
+def _is_answer(entry: np.void) -> bool:
+    """Whether a query that is this entry has a sure answer: itself, or a fixed pair's."""
+    return bool(entry["word_class"] == COMMON or entry["flags"] & REPLACED)
 
 
-def _words(names: list[str], counts: list[float]) -> Words:
-    """Names that differ only in capitals share an entry, and their counts."""
-    # Ties go to the shorter name, wherever a search has to choose among equally likely ones.
-    order = np.argsort(np.fromiter(map(len, names), np.int32, len(names)), kind="stable")
-    names, weights = [names[n] for n in order.tolist()], np.array(counts, float)[order]
-    lines = key_lines(names)
-    vocabulary = Vocabulary(data := lines.encode())
-    numbers = vocabulary.look_up(data)[::2]
-    if numbers.min() < len(SPECIALS):
-        raise FstlmError(f"{names[numbers.argmin()]!r} cannot be in a catalogue; remove it")
-    totals = np.bincount(numbers, weights, len(vocabulary))
-    totals = np.maximum(totals, totals.min(initial=totals.max() or 1, where=totals > 0) / 2)
-    entries = np.zeros(len(vocabulary), ENTRY)
-    entries["prior"] = np.log(totals.sum() / totals).astype("f2")  # As they are saved.
-    specials = entries[: len(SPECIALS)]
-    specials["label"], specials["word_class"], specials["prior"] = range(len(SPECIALS)), RARE, 0
-
-    keys, shared = lines.split("\n"), np.bincount(numbers)[numbers] > 1
-    written = {key: name for key, name in zip(keys, names, strict=False) if key != name}
-    variants: dict[str, dict[str, float]] = {}
-    for n in np.flatnonzero(shared).tolist():
-        seen = variants.setdefault(keys[n], {})
-        seen[names[n]] = seen.get(names[n], 0) + weights[n]
-    for key, seen in variants.items():
-        written[key] = "\n".join(sorted(seen, key=seen.__getitem__, reverse=True))
-    return Words(vocabulary, entries, written)
-
-
-def build_catalogue(catalogue: Catalogue, channel: Channel, encoding: str = "utf-8") -> Corrector:
-    noise, (names, counts) = _channel(channel), _listed(catalogue, encoding)
-    limits.check_count("the number of entries", len(names), 1, limits.LEXICON_WORDS)
-    if (joined := "".join(names)).count("\n") or "\0" in joined:
-        bad = next(name for name in names if "\n" in name or "\0" in name)
-        raise FstlmError(f"{bad!r:.60} cannot be in a catalogue; an entry is one line of text")
-    words = _words(names, counts)
-    sample = range(len(SPECIALS), len(words.entries), len(words.entries) // _SAMPLE + 1)
-    letters = LetterModel.learn(map(words.key, sample), 2)
-    no_affixes = np.full((len(SPECIALS), 2), np.inf, np.float32)
-    unknown = UnknownWords(letters, Vocabulary(), no_affixes, _NEVER)
-    lm = train([[SPECIALS[UNK]]], 1, "mle")
-    speller = Speller(lm, noise, words, unknown, provenance={"catalogue": True})
-    return Corrector.of(speller, _WEIGHTS)
+def completions(speller: Speller, prefix: str, n: int) -> list[str]:
+    """The `n` likeliest names that begin like a prefix. A space at its end closes a word."""
+    form = key_lines([prefix.strip()])[:-1] + GAP * prefix.lstrip()[-1:].isspace()
+    found = speller.completer.complete(form[: limits.WORD_CHARS], n).tolist()
+    return list(chain.from_iterable(names_of(speller.words, entry) for entry in found))[:n]

@@ -19,12 +19,12 @@ from fstlm.lm.model import LanguageModel
 from fstlm.markup import Passage, Replacement
 from fstlm.markup.documents import read_document
 from fstlm.parallel import on_cluster, ordered_map, slices
-from fstlm.spelling import edits, readings, tokens
+from fstlm.spelling import catalogue, edits, readings, tokens
 from fstlm.spelling.batches import batch_slices, batched, size_of
 from fstlm.spelling.edits import Change, Edit
 from fstlm.spelling.lattice import WordLattice, best_corrections
 from fstlm.spelling.lookup.candidates import NO_CANDIDATES
-from fstlm.spelling.model import entries, format_1
+from fstlm.spelling.model import format_1
 from fstlm.spelling.model.personal import Personal
 from fstlm.spelling.model.speller import ALONE, WIDE, Effort, Speller, usable
 from fstlm.spelling.model.weights import Costing, Network, Weights, default_weights
@@ -225,6 +225,8 @@ class Corrector:
         from fstlm.text.word_lists import list_words
 
         speller = self._personal.base
+        if speller.is_catalogue:
+            raise FstlmError("a catalogue's machines cannot be replaced; build it again")
         if lm is not None:
             speller = adapting.with_model(speller, lm)
         if channel is not None:
@@ -422,7 +424,7 @@ class Corrector:
         return self.suggest_batch([word], n)[0]
 
     def suggest_batch(self, words: Iterable[str], n: int = 5) -> list[list[str]]:
-        return list(map(list, self._suggestions(words, n)))
+        return list(map(list, self._suggestions(words, n, scored=False)))
 
     def suggest_scored(self, word: str, n: int = 5) -> list[readings.Suggestion]:
         """`suggest`, with the probability of each suggestion."""
@@ -431,24 +433,30 @@ class Corrector:
     def suggest_scored_batch(
         self, words: Iterable[str], n: int = 5
     ) -> list[list[readings.Suggestion]]:
-        found = self._suggestions(words, n)
+        found = self._suggestions(words, n, scored=True)
         return [list(map(readings.Suggestion._make, scores.items())) for scores in found]
 
-    def _suggestions(self, words: Iterable[str], n: int) -> Iterator[dict[str, float]]:
+    def _suggestions(
+        self, words: Iterable[str], n: int, *, scored: bool
+    ) -> Iterator[dict[str, float]]:
         limits.check_count("the number of suggestions", n, 1, limits.NBEST)
-        listed = [word.strip() for word in strings(words, "word")]
-        if self.speller.is_catalogue:
-            listed = entries.forms_of(listed)
-        done = ordered_map(
-            lambda part: readings.suggestions(self.first_pass(listed[part], alone=True), n),
-            slices(len(listed), _WORDS_AT_ONCE),
-        )
-        return chain.from_iterable(done)
+        listed, speller = [word.strip() for word in strings(words, "word")], self.speller
+
+        def find(part: slice) -> list[dict[str, float]]:
+            if speller.is_catalogue:
+                return catalogue.suggestions(speller, listed[part], n, scored=scored)
+            return readings.suggestions(self.first_pass(listed[part], alone=True), n)
+
+        parts = slices(len(listed), _WORDS_AT_ONCE)
+        return chain.from_iterable(ordered_map(find, parts, None if len(parts) > 1 else 1))
 
     def complete(self, prefix: str, n: int = 5) -> list[str]:
         """The likeliest words, or entries of a catalogue, that begin like a mistyped prefix."""
         limits.check_count("the number of completions", n, 1, limits.NBEST)
-        return readings.completions(self.speller, strings([prefix], "prefix")[0], n)
+        strings([prefix], "prefix")
+        if self.speller.is_catalogue:
+            return catalogue.completions(self.speller, prefix, n)
+        return readings.completions(self.speller, prefix.strip(), n)
 
     def nbest(self, text: str, n: int = 5, *, threshold: float = 0.0) -> list[readings.Reading]:
         """The likeliest readings of a text, best first. The first is what `correct` gives.

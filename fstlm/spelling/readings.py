@@ -1,22 +1,17 @@
 """Reading more than one answer out of a lattice: the n best texts, and a word's suggestions."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, repeat
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from fstlm import limits
 from fstlm.fst.paths import paths
 from fstlm.jit import Array
 from fstlm.markup import Passage
 from fstlm.spelling import edits
 from fstlm.spelling.lattice import STEPS, WordLattice, corrections
-from fstlm.spelling.lookup.candidates import GAP
-from fstlm.spelling.model.entries import key_lines, names_of
 from fstlm.spelling.model.speller import Speller
-from fstlm.spelling.model.words import COMMON
-from fstlm.text.prose import styled
+from fstlm.text.prose import fold, styled
 
 
 class Reading(NamedTuple):
@@ -74,42 +69,15 @@ def suggestions(lattice: WordLattice, n: int) -> list[dict[str, float]]:
         edits.fixed_pairs(lattice),
     )
     lists: list[dict[str, float]] = [{} for _ in lattice.passages]
-    sources: list[tuple[Array, Iterable[float]]] = [(fixed, repeat(1.0)), (arcs, scores.tolist())]
-    if lattice.speller.is_catalogue:
-        sources.insert(1, (_exact(lattice), repeat(1.0)))
-    for listed, chances in sources:
-        for (passage, texts), score in zip(_written(lattice, listed), chances, strict=False):
-            for text in texts:
-                if len(lists[passage]) < n:
-                    lists[passage].setdefault(text, score)
+    for listed, chances in ((fixed, [1.0] * len(fixed)), (arcs, scores.tolist())):
+        changes = edits.changes(lattice, listed)
+        for (passage, (_, _, text)), score in zip(changes, chances, strict=True):
+            if len(lists[passage]) < n:
+                lists[passage].setdefault(text, score)
     return lists
 
 
-def _exact(lattice: WordLattice) -> Array:
-    """A record like an arc's for each token that is an entry as it stands."""
-    facts = lattice.tokens.facts[:-1]
-    tokens = np.flatnonzero(facts["word_class"] == COMMON)
-    arcs = np.zeros(len(tokens), lattice.arcs.dtype)
-    arcs["token"], arcs["entry"] = tokens, facts["entry"][tokens]
-    return arcs
-
-
-def _written(lattice: WordLattice, arcs: Array) -> Iterable[tuple[int, Sequence[str]]]:
-    """Each arc's passage and texts. A word takes the typed capitals, and an entry keeps its own."""
-    if not len(arcs):
-        return ()
-    if not lattice.speller.is_catalogue:
-        return ((passage, change[2:]) for passage, change in edits.changes(lattice, arcs))
-    passages = lattice.tokens.places["passage"][arcs["token"]].tolist()
-    return zip(passages, names_of(lattice.speller.words, arcs["entry"]), strict=True)
-
-
 def completions(speller: Speller, prefix: str, n: int) -> list[str]:
-    """The `n` likeliest words or entries that begin like a prefix."""
-    if not speller.is_catalogue:
-        found = speller.completer.complete(key_lines([prefix])[:-1], n)
-        return [styled(speller.words.written(entry), prefix.strip()) for entry in found.tolist()]
-    # A space at the end says that a word of the entry is complete.
-    form = key_lines([prefix])[:-1] + GAP * (prefix.lstrip()[-1:].isspace())
-    found = speller.completer.complete(form[: limits.WORD_CHARS], n)
-    return list(chain.from_iterable(names_of(speller.words, found)))[:n]
+    """The `n` likeliest words that begin like a prefix, with its capitals."""
+    found = speller.completer.complete(fold(prefix.encode(errors="replace").decode()), n)
+    return [styled(speller.words.written(entry), prefix) for entry in found.tolist()]

@@ -24,8 +24,8 @@ def _separator(sample: list[str]) -> str:
     """A name may hold any mark but a tab, so another separates only where numbers follow it."""
     if not any("\t" in line.strip() for line in sample):
         for mark in ";,":
-            rows = [split_cells(line, mark, 1) for line in sample]
-            if mostly(len(row) > 1 and is_number(row[-1]) for row in rows):
+            rows = [row for line in sample if len(row := split_cells(line, mark, 1)) > 1]
+            if 2 * len(rows) > len(sample) and mostly(is_number(row[-1]) for row in rows):
                 return mark
     return "\t"
 

@@ -7,11 +7,12 @@ are crowded out of their keys; see `pieces`.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fstlm import limits
+from fstlm import jit, limits
 from fstlm.channel.channel import Channel
 from fstlm.channel.edits import EditModel, base_letter
 from fstlm.fst.labels import labels_of
@@ -249,10 +250,9 @@ def _search(
 
 
 @kernel
-def _find(
-    index: _Index, text: Array, symbols: Array, queries: Array, confusions: Array, out: Candidates
-) -> None:
+def _find(index: _Index, batch: tuple[Array, ...]) -> None:
     """`text` has the forms in UTF-8, and `symbols` numbers them, with a 0 after each."""
+    text, symbols, queries, confusions, first, items = batch
     typed = scratch(ROOM, np.uint16)
     byte = at = count = 0
     for form in range(len(queries)):
@@ -261,10 +261,10 @@ def _find(
             possible &= size <= limits.WORD_CHARS and symbols[at] < len(index.bare)
             typed[size], size, at = symbols[at], size + possible, at + 1
         if possible and size > 1:
-            typed[size], room = _SPACE, out.items[count : count + max(queries[form].most, 1) + 1]
+            typed[size], room = _SPACE, items[count : count + max(queries[form].most, 1) + 1]
             word, query = typed[: size + 1], queries[form]
             count += _search(index, text[byte:], word, query, confusions[form], room)
-        out.first[form + 1], at, byte = count, at + 1, token_end(text, byte) + 1
+        first[form + 1], at, byte = count, at + 1, token_end(text, byte) + 1
 
 
 class IndexFinder:
@@ -317,10 +317,13 @@ class IndexFinder:
         spellings["entry"], spellings["by_ear"][count:] = np.append(entries, entries[heard]), 1
         spellings["start"], spellings["stop"] = np.append(0, stops[:-1]) + 1, stops
         spellings["prior"] = words.entries["prior"][spellings["entry"]]
-        spellings = spellings.take(np.argsort(spellings["prior"], kind="stable"))
+        # Of equally likely ones, short spellings come first: long ones have `pieces` too.
+        ranks = spellings["prior"] + 1e-6 * (stops - spellings["start"])
+        spellings = spellings.take(np.argsort(ranks, kind="stable"))
 
         self._confused, confused = _confusions(channel, words, places["stop"] > 0)
         postings = post(spellings, looks, alike)
+        self._find: Callable[[Any], None] | None = None
         self._index = _Index(
             spellings,
             postings,
@@ -343,7 +346,9 @@ class IndexFinder:
         out = Candidates(np.zeros(len(queries) + 1, np.int32), room)
         symbols = self._numbers.take(labels_of(lines.decode()), mode="clip")
         confusions = np.maximum(self._confused.look_up(lines)[::2], 0)
-        _find(self._index, padded(lines), symbols, queries, confusions, out)
+        batch = padded(lines), symbols, np.ascontiguousarray(queries), confusions, *out
+        self._find = self._find or jit.bound(_find, self._index, batch)
+        self._find(batch)
         return Candidates(frozen(out.first), frozen(room[: out.first[-1]]))
 
     def complete(self, form: str, n: int) -> Array:

@@ -4,28 +4,23 @@ A name's key is folded, with GAP for each run of spaces, and cut to the length o
 `Words.cased` has the names of each key that is not itself the only one, a line each.
 """
 
-from collections.abc import Iterable, Iterator
-
 from fstlm import limits
-from fstlm.jit import Array
 from fstlm.spelling.lookup.candidates import GAP
 from fstlm.spelling.model.words import Words
 from fstlm.text.prose import fold
 
 
-def forms_of(names: Iterable[str]) -> list[str]:
-    """The keys, not yet folded."""
-    return [GAP.join(name.split())[: limits.WORD_CHARS].rstrip() for name in names]
+def key_lines(names: list[str]) -> str:
+    """The key of each name, followed by a line feed. No name starts or ends with a space."""
+    text = "".join(names)
+    if "  " in text or not text.isprintable():
+        names = [" ".join(name.encode(errors="replace").decode().split()) for name in names]
+    if max(map(len, names), default=0) > limits.WORD_CHARS:
+        names = [name[: limits.WORD_CHARS] for name in names]
+    return fold("\n".join([*names, ""])).replace(" ", GAP)
 
 
-def key_lines(names: Iterable[str]) -> str:
-    """The key of each name, followed by a line feed."""
-    return fold("\n".join([*forms_of(names), ""]).encode(errors="replace").decode())
-
-
-def names_of(words: Words, entries: Array) -> Iterator[list[str]]:
-    """The names that each entry stands for, commonest first."""
-    for entry, key in zip(
-        entries.tolist(), words.lines(entries).decode().split("\n"), strict=False
-    ):
-        yield (words.replacements.get(entry) or words.cased.get(key, key)).split("\n")
+def names_of(words: Words, entry: int) -> list[str]:
+    """The names that an entry stands for, commonest first."""
+    key = words.key(entry)
+    return (words.replacements.get(entry) or words.cased.get(key, key)).split("\n")

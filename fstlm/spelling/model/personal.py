@@ -56,7 +56,7 @@ class Personal:
                     f"cannot fix {typed!r} to {intended!r}: a fixed pair replaces one word, made "
                     "of letters, with text on one line"
                 )
-        added = {key_lines([typed])[:-1]: intended.strip() for typed, intended in listed}
+        added = {key_lines([typed.strip()])[:-1]: intended.strip() for typed, intended in listed}
         return replace(self, pairs={**self.pairs, **added})
 
     @cached_property

@@ -129,9 +129,16 @@ class Words:
         common = np.flatnonzero(self.entries["word_class"] == COMMON)
         return common[np.argsort(self.entries["prior"][common], kind="stable")]
 
+    @cached_property
+    def rarest(self) -> float:
+        """The prior of the least likely common entry."""
+        return float(self.entries["prior"][self.suggested[-1]])
+
     def lines(self, entries: Array) -> bytes:
         """These entries in UTF-8, each followed by a line feed."""
         starts, stops = self.vocabulary.offsets[entries], self.vocabulary.offsets[entries + 1]
+        if len(entries) and np.array_equal(starts[1:], stops[:-1]):
+            return self.vocabulary.spellings[starts[0] : stops[-1]].tobytes()
         return self.vocabulary.spellings[ranges(starts, stops)].tobytes()
 
     def key(self, entry: int) -> str:

@@ -61,6 +61,8 @@ def adapt(
 ) -> Speller:
     if text is None and pairs is None:
         raise FstlmError("there is nothing to adapt to; give a text, pairs or both")
+    if text is not None and speller.is_catalogue:
+        raise FstlmError("a catalogue learns from no running text; give pairs, or build it again")
     limits.check_range("the text's weight", weight, 0.01, 0.99)
     adapted = replace(speller, provenance={**speller.provenance, "adapted": True})
     if pairs is not None:

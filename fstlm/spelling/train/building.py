@@ -12,7 +12,6 @@ from fstlm.files import StrPath
 from fstlm.lm.backoff.model import BackoffModel
 from fstlm.lm.model import LanguageModel
 from fstlm.lm.smoothing.estimators import train
-from fstlm.spelling.catalogue import Catalogue, build_catalogue
 from fstlm.spelling.corrector import Corrector
 from fstlm.spelling.model.speller import Speller, usable
 from fstlm.spelling.model.weights import default_weights
@@ -24,6 +23,7 @@ from fstlm.spelling.model.words import (
     is_correctable,
     words_of_model,
 )
+from fstlm.spelling.train.catalogue import Catalogue, build_catalogue
 from fstlm.spelling.train.corpus_words import misspellings, surveyed_words
 from fstlm.spelling.train.survey import Survey, survey
 from fstlm.text.corpus import Text
