@@ -1,5 +1,6 @@
 """Text taken out of a source, and the way back from an edit of that text to the source."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -10,6 +11,8 @@ OPAQUE = "\ufffc"
 """Stands for something that takes part in its sentence but is not prose, such as inline code."""
 
 PARAGRAPH = "\n\n"
+
+_NAME = re.compile(r"[^\W\d]\w*")
 
 
 class Replacement(NamedTuple):
@@ -46,7 +49,7 @@ class Extract:
         source: The string that positions refer to.
         spans: (start, end, what that part of the source reads as), in order.
         escape: Writes new characters as the source needs them, or gives None if it cannot.
-        names: Words that must not change, because the source uses them as identifiers.
+        code: Pieces of the source whose words are identifiers, which must not change.
     """
 
     def __init__(self, of: str | Extract, escape: Callable[[str], str | None] = str) -> None:
@@ -54,7 +57,7 @@ class Extract:
         self.source: str = of if isinstance(of, str) else of.text
         self.escape = escape
         self.spans: list[tuple[int, int, str]] = []
-        self.names: set[str] = set()
+        self.code: list[str] = []
         self._guards: list[Guard] = []
 
     def keep(self, start: int, end: int) -> None:
@@ -77,6 +80,10 @@ class Extract:
     def text(self) -> str:
         """Read it only when the extract is complete."""
         return "".join([span[2] for span in self.spans])
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return set(_NAME.findall(" ".join(self.code)))
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -102,7 +109,11 @@ class Extract:
     def place(self, start: int, end: int, replacement: str) -> Replacement | None:
         """An edit of the text as an edit of the outermost source, or None if it would do harm."""
         typed = self.text[start:end]
-        if not typed or not self._is_unbroken(start, end) or self.names.intersection(typed.split()):
+        if (
+            not typed
+            or not self._is_unbroken(start, end)
+            or self._names.intersection(typed.split())
+        ):
             return None
         first, pieces = self._written(start, end)
         # Characters that the edit leaves alone keep their entities and escapes.

@@ -12,7 +12,8 @@ _ENTITY = re.compile(r"&(?:#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,8}|[A-Za-z][A-Za-z0-9]
 _VOID = frozenset(("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta"))
 _CODE_CLASSES = frozenset(("highlight", "math", "notranslate", "sourceCode", "mermaid", "code"))
 _MAY_MARK_CODE = re.compile("|".join(["translate", "spellcheck", *_CODE_CLASSES]))
-_SIMPLE_TAG = re.compile(r"""<([a-z][a-z0-9]*)((?: [a-z-]+=(?:"[^"]*"|'[^']*'))*)>""")
+_SIMPLE_TAG = re.compile(r"""<([a-z][a-z0-9]*)((?: +[a-z0-9-]+=(?:"[^"]*"|'[^']*'))*+) *(/?)>""")
+_SIMPLE_END_TAG = re.compile(r"</([a-z][a-z0-9]*)>")
 _TAG_START = re.compile(r"</?[A-Za-z]")
 _RAW_TEXT = elements.CODE_BLOCKS | {"title"}
 _TEXT_FOLLOWS = re.compile(r"[ \t]*[^\s<]")
@@ -60,7 +61,14 @@ class Elements(HTMLParser):
         tag = _SIMPLE_TAG.match(self.rawdata, i)
         if tag is None or tag[1] in _RAW_TEXT or (tag[2] and _MAY_MARK_CODE.search(tag[2])):
             return super().parse_starttag(i)
-        self.handle_starttag(tag[1], [])
+        (self.handle_startendtag if tag[3] else self.handle_starttag)(tag[1], [])
+        return tag.end()
+
+    def parse_endtag(self, i: int) -> int:
+        tag = _SIMPLE_END_TAG.match(self.rawdata, i)
+        if tag is None or self.cdata_elem:
+            return super().parse_endtag(i)
+        self.handle_endtag(tag[1])
         return tag.end()
 
     def _add_text(self, start: int, end: int) -> None:

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from unicodedata import normalize
 from urllib.parse import unquote
@@ -21,21 +21,23 @@ def _anchors(heading: str) -> set[str]:
     return {"".join(filter(str.isalnum, normalize("NFKD", text).lower())) for text in texts}
 
 
-def keep_links(extract: Extract, targets: list[tuple[int, int]], names: Iterable[str] = ()) -> None:
+def keep_links(
+    extract: Extract, targets: list[tuple[int, int]], names: Callable[[], Iterable[str]] = list
+) -> None:
     """Let no edit rename a target that is linked to, or give another target its name.
 
     Args:
         targets: The (start, end) of each heading or term in the extract's source.
-        names: Those that the source refers to, other than by `#fragment`.
+        names: Finds those that the source refers to, other than by `#fragment`.
     """
     source = extract.source
-    fragments = set(map(unquote, _FRAGMENT.findall(source)))
-    # Headings with the same words are told apart by a number.
-    cited = {*names, *fragments, *(_NUMBER.sub("", fragment) for fragment in fragments)}
 
     @cache
     def linked_and_taken() -> tuple[set[str], set[str]]:
         """Worked out only if a heading is to change."""
+        fragments = set(map(unquote, _FRAGMENT.findall(source)))
+        # Headings with the same words are told apart by a number.
+        cited = {*names(), *fragments, *(_NUMBER.sub("", fragment) for fragment in fragments)}
         linked = set[str]().union(*map(_anchors, cited))
         return linked, linked & set[str]().union(*(_anchors(source[a:b]) for a, b in targets))
 
@@ -43,5 +45,5 @@ def keep_links(extract: Extract, targets: list[tuple[int, int]], names: Iterable
         linked, taken = linked_and_taken()
         return linked.isdisjoint(_anchors(before)) and taken.isdisjoint(_anchors(after))
 
-    for start, end in targets if cited else ():
+    for start, end in targets:
         extract.guard(start, end, keeps_links)

@@ -142,8 +142,7 @@ def read(source: Extract) -> Extract:
     for start, end in sorted(extent for block in found.blocks for extent in reader.extents(block)):
         if start >= done:
             reader.add_inline(start, done := end)
-    cited = _REFERENCE.findall(extract.source) if reader.targets else []
-    keep_links(extract, reader.targets, map("".join, cited))
+    keep_links(extract, reader.targets, lambda: map("".join, _REFERENCE.findall(extract.source)))
     comments = [(reader.starts[line], reader.starts[line + 1]) for line in sorted(found.comments)]
     Silencer().silence(extract, comments)
     return templates.without_tags(extract)
