@@ -91,6 +91,9 @@ def correct(
     check: Annotated[
         bool, Option("--check", help="Only report, and exit with 1 on any finding.")
     ] = False,
+    explain: Annotated[
+        bool, Option("--explain", help="Only report, with the main parts of each edit's cost.")
+    ] = False,
     in_place: Annotated[bool, Option("--in-place", help="Rewrite the files.")] = False,
     threshold: Annotated[
         float | None, Option(help="Make only the edits with at least this confidence.")
@@ -119,6 +122,8 @@ def correct(
             "--nbest prints the readings of plain lines as text or JSON, and goes with none of "
             "--check, --as, --column and --threshold"
         )
+    if explain and (in_place or nbest is not None or form == Format.diff):
+        raise FstlmError("--explain goes with none of --in-place, --nbest and --format diff")
     if scheduler is not None and (piped or nbest is not None):
         raise FstlmError("--scheduler needs files, and does not go with --nbest")
     # More threads read ahead, which would hold back the answer to a line that has arrived.
@@ -153,8 +158,8 @@ def correct(
         with options.cluster(scheduler) as client:
             if in_place:
                 run.rewrite(corrector, client)
-            elif check or form != Format.text:
-                found = run.report(corrector, client, form)
+            elif check or explain or form != Format.text:
+                found = run.report(corrector, client, form, explain)
             else:
                 run.print_text(corrector, client)
     if has_folder or selection.skipped_files:

@@ -17,7 +17,7 @@ from fstlm.errors import FstlmError
 if TYPE_CHECKING:
     from fstlm.spelling.edits import Edit
 
-_CONTEXT = 3
+_CONTEXT, _REASONS = 3, 5
 _UNUSUAL = re.compile(r'[\x00-\x1f\x7f"\\]')
 _COLOURS = {"-": "\x1b[31m", "+": "\x1b[32m", "@": "\x1b[36m"}
 
@@ -32,6 +32,22 @@ def finding(name: str, edit: Edit) -> str:
     return terminal.shown(f"{name}:{edit.line}:{edit.column}: {edit.typed} -> {edit.replacement}")
 
 
+def main_reasons(edit: Edit) -> dict[str, float]:
+    """`Edit.reasons`, largest first, with all but the first few summed as `other`."""
+    ranked = sorted(edit.reasons.items(), key=lambda reason: -abs(reason[1]))
+    if len(ranked) > _REASONS + 1:
+        ranked[_REASONS:] = [("other", sum(cost for _, cost in ranked[_REASONS:]))]
+    return dict(ranked)
+
+
+def explanation(edit: Edit) -> str:
+    """A line to go under a finding. A negative cost speaks for the edit."""
+    if edit.typed_costs is None:
+        return "    a fixed replacement"
+    parts = ", ".join(f"{name} {cost:+.1f}" for name, cost in main_reasons(edit).items())
+    return f"    confidence {edit.confidence:.2f}, cost {sum(edit.reasons.values()):+.1f}: {parts}"
+
+
 def as_record(name: str, edit: Edit) -> dict[str, Any]:
     return {
         "file": name,
@@ -39,6 +55,7 @@ def as_record(name: str, edit: Edit) -> dict[str, Any]:
         "alternatives": [alternative._asdict() for alternative in edit.alternatives],
         "costs": edit.costs._asdict(),
         "typed_costs": edit.typed_costs and edit.typed_costs._asdict(),
+        "reasons": main_reasons(edit),
     }
 
 

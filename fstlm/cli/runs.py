@@ -133,14 +133,16 @@ class Run:
                 if count:
                     terminal.note(f"{path}: corrected {count} word{'s' * (count > 1)}")
 
-    def report(self, corrector: Corrector, client: Any, form: Format) -> int:
+    def report(self, corrector: Corrector, client: Any, form: Format, explain: bool) -> int:
         """Print the edits. Returns how many there were."""
         files, count = self._checks(corrector, client), 0
         if form == Format.json:
             return reports.print_json(reports.as_record(*found) for found in self._edits(files))
         if form == Format.text:
-            for found in self._edits(files):
-                print(reports.finding(*found))
+            for name, edit in self._edits(files):
+                print(reports.finding(name, edit))
+                if explain:
+                    print(reports.explanation(edit))
                 count += 1
             return count
         for path, stretches in files:

@@ -2,12 +2,14 @@ import gzip
 import json
 import math
 import os
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
 
+import fstlm
 from fstlm.markup.documents import text_size
 
 COMMAND = [sys.executable, "-m", "fstlm"]
@@ -40,6 +42,18 @@ def test_check_and_json_report_a_folder(cli, tmp_path):
     edit = json.loads(cli("correct", "--format", "json", "docs").stdout)[1]
     assert (edit["start"], edit["end"], edit["replacement"]) == (27, 33, "effort")
     assert edit["confidence"] > 0.9 and set(edit["costs"]) == {"channel", "language"}
+
+
+def test_an_edit_is_explained_by_its_largest_parts(cli, tmp_path):
+    (tmp_path / "words").write_text("hte -> the\n")
+    text, options = "It took a lot of effert in hte end.", ["--explain", "--words", "words"]
+    parts = fstlm.Corrector.english().check(text)[0].reasons
+    shown = json.loads(cli("correct", "--format", "json", stdin=text).stdout)[0]["reasons"]
+    assert list(shown) == [*sorted(parts, key=lambda name: -abs(parts[name]))[:5], "other"]
+    assert sum(shown.values()) == pytest.approx(sum(parts.values()))
+    lines = cli("correct", "--check", *options, stdin=text, ok=False).stdout.splitlines()
+    assert lines[0] == "-:1:18: effert -> effort" and lines[3] == "    a fixed replacement"
+    assert re.fullmatch(r" +confidence \S+, cost -\S+: (\w+ [-+]\S+, ){5}other \S+", lines[1])
 
 
 @pytest.mark.skipif(not (shutil.which("patch") and shutil.which("git")), reason="needs both")
