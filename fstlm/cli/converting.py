@@ -80,6 +80,8 @@ def convert(
             )
         model_symbols, symbols = symbols, None
     lm = fstlm.load(model, tokens=tokens, symbols=model_symbols, encoding=encoding)
+    if (kept is not None or restrict) and isinstance(lm, fstlm.Transducer):
+        raise FstlmError(f"{model} is a transducer; leave out --vocabulary and --restrict")
     if kept is not None:
         lm = fstlm.restrict(lm, kept)
     if restrict:
@@ -90,6 +92,13 @@ def convert(
         lm.save(output, format=format, symbols=symbols)
     elif format == "fstlm":
         lm.save(output)
+    elif isinstance(lm, fstlm.PairModel) and symbols is None:
+        lm.save(output, format=format)
+    elif isinstance(lm, fstlm.Transducer):
+        raise FstlmError(
+            f"{model} is a transducer; only one from train-pairs can be exported, as .fst or .att "
+            "and without --symbols"
+        )
     else:
         raise FstlmError(
             f"only a back-off model has the {format} format; distil {model} first, or in place of "

@@ -16,7 +16,9 @@ Corpora = Annotated[
     list[Path],
     Argument(metavar="CORPUS...", help="Text, plain or compressed; - is standard input."),
 ]
-Model = Annotated[Path, Argument(metavar="MODEL", help="A model file, ARPA or FST.")]
+Model = Annotated[
+    Path, Argument(metavar="MODEL", help="A model file, ARPA, KenLM binary, FST or .pcfg.")
+]
 Output = Annotated[Path, Option("--output", "-o", help="Its suffix picks the format.")]
 Order = Annotated[int, Option(help="The length of the longest n-gram.")]
 Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of the text files.")]

@@ -35,3 +35,13 @@ def test_fst_files_do_not_need_pynini(tmp_path):
     )
     output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     assert output == "3 set()\n"
+
+
+def test_a_pair_model_is_described_and_exported(cli, tmp_path):
+    model = fstlm.train_pairs([("cat", "kat"), ("cot", "kot"), ("tac", "tak")])
+    model.save(tmp_path / "g2p.fstlm")
+    model.save(tmp_path / "expected.fst")
+    assert "joint n-gram transducer" in cli("info", "g2p.fstlm").stdout
+    cli("convert", "g2p.fstlm", "g2p.fst")
+    assert (tmp_path / "g2p.fst").read_bytes() == (tmp_path / "expected.fst").read_bytes()
+    assert ".fst" in cli("convert", "g2p.fstlm", "g2p.arpa", ok=False).stderr
