@@ -47,6 +47,21 @@ def test_hand_worked_scores_survive_saving_pickling_and_compression(built, tmp_p
         assert each.score("x") == pytest.approx(-0.5 - 1.5 - 0.7)
 
 
+def test_a_loaded_binary_outlives_a_copy_over_its_file(built):
+    lm = fstlm.load(path := built(TRIGRAM))
+    path.write_bytes(b"")  # As cp begins.
+    assert lm.score("a b") == pytest.approx(-0.2 - 0.05 - 0.15)
+    assert pickle.loads(pickle.dumps(lm)).score("x") == pytest.approx(-0.5 - 1.5 - 0.7)
+
+
+def test_a_mapped_binary_travels_as_its_path(built):
+    assert b"m.bin" in pickle.dumps(fstlm.load(built(TRIGRAM), mmap=True))
+
+
+def test_info_describes_a_binary(built, cli):
+    assert "KenLM's probing layout" in cli("info", built(TRIGRAM)).stdout
+
+
 def test_a_model_without_unk_or_suffixes_and_with_its_markers_last(built):
     entries = {("a",): (-0.4, -0.3), ("b",): (-0.6, 0.1), ("</s>",): (-0.7, 0), ("<s>",): (-99, -1)}
     entries |= {("<s>", "a"): (-0.2, -0.1), ("b", "a"): (-1, 0), ("<s>", "a", "b"): (-0.05, 0)}

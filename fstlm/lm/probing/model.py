@@ -1,5 +1,6 @@
 """A KenLM binary as a language model."""
 
+import mmap
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -105,5 +106,6 @@ def read_probing(
         raise FstlmError(
             f"{name} is a damaged KenLM binary: {error}; download or build it again"
         ) from error
-    model.reopen = partial(read_probing, Path(path).resolve(), tokenizer, encoding, mapped)
+    if isinstance(memoryview(contents).obj, mmap.mmap):  # Otherwise the file is free to change.
+        model.reopen = partial(read_probing, Path(path).resolve(), tokenizer, encoding, mapped)
     return model
