@@ -150,3 +150,11 @@ def test_help_and_version_read_well(cli):
     page = cli("train", "--help").stdout
     assert "train [OPTIONS] CORPUS...\n" in page and "--output FILE" in page
     assert not any(name in page for name in ("<bool>", "<int>", "<str>", "<path>", "<list"))
+
+
+def test_a_character_model_takes_lists_of_characters_or_of_words():
+    lm = fstlm.train(LINES, tokens="chars")
+    for split in (list, lm.tokenizer.split, str.split):
+        lists = [split(line) for line in LINES]
+        assert fstlm.train(lists, tokens="chars").score("A hen.") == lm.score("A hen.")
+        assert lm.perplexity(lists) == lm.perplexity(LINES)

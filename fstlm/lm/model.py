@@ -57,7 +57,8 @@ class Prediction(NamedTuple):
 
 def read_tokens(text: Text, tokenizer: Tokenizer, vocabulary: Vocabulary, encoding: str) -> Array:
     """Held-out text as one stream of `<s> ... </s>` sentences."""
-    blocks = [encode(block, tokenizer, vocabulary) for block in text_blocks(text, encoding)]
+    lines = text_blocks(text, encoding, tokenizer)
+    blocks = [encode(block, tokenizer, vocabulary) for block in lines]
     if not any(map(len, blocks)):
         raise FstlmError("the held-out text has no words; give text with a sentence on each line")
     return np.concatenate(blocks)
@@ -296,7 +297,7 @@ class LanguageModel(ABC):
         return result
 
     def _block_totals(self, text: Text, encoding: str) -> list[Totals]:
-        return list(ordered_map(self.totals, text_blocks(text, encoding)))
+        return list(ordered_map(self.totals, text_blocks(text, encoding, self.tokenizer)))
 
     def totals(self, block: str) -> Totals:
         """What some lines add to a perplexity."""

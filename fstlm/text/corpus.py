@@ -42,16 +42,17 @@ def join_lines(sentences: Sequence[str]) -> str:
     return text
 
 
-def _sentence(item: Any, position: int) -> str:
-    """A string, or tokens joined by spaces."""
+def _sentence(item: Any, position: int, tokenizer: Tokenizer) -> str:
     with suppress(TypeError):
         if not isinstance(item, bytes | Mapping):
-            return item if isinstance(item, str) else " ".join(item)
+            return item if isinstance(item, str) else tokenizer.sentence(list(item))
     raise not_text(item, position, "sentence")
 
 
-def text_blocks(text: Text, encoding: str = "utf-8") -> Iterator[str]:
-    """Yield a corpus as blocks of whole lines."""
+def text_blocks(
+    text: Text, encoding: str = "utf-8", tokenizer: Tokenizer | None = None
+) -> Iterator[str]:
+    """Yield a corpus as blocks of whole lines. The tokeniser joins a sentence that is a list."""
     if isinstance(text, str | os.PathLike):
         yield from (block.text() for block in read_blocks(text, encoding))
         return
@@ -71,7 +72,7 @@ def text_blocks(text: Text, encoding: str = "utf-8") -> Iterator[str]:
                 sentences = []
                 yield from text_blocks(item, encoding)
             else:
-                sentences.append(_sentence(item, position))
+                sentences.append(_sentence(item, position, tokenizer or Tokenizer()))
         yield join_lines(sentences)
 
 
@@ -165,7 +166,7 @@ def read_corpus(
         return tally, workspace.copy(np.frombuffer(tally.words, np.uint8)), workspace.copy(numbers)
 
     blocks, tallies, most = [], list[Tally](), 0
-    for tally, words, numbers in ordered_map(read, text_blocks(text, encoding)):
+    for tally, words, numbers in ordered_map(read, text_blocks(text, encoding, tokenizer)):
         blocks.append((words, numbers))
         most += 2 * len(numbers) - int(tally.counts.sum())  # A line end becomes two markers.
         tallies = [*tallies, tally] if len(tallies) < _TALLIES_KEPT else [merged([*tallies, tally])]

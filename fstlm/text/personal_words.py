@@ -95,7 +95,7 @@ def read_personal_words(path: StrPath, encoding: str = "utf-8") -> PersonalWords
     """
     if affixes := affix_file(path):
         return PersonalWords(read_hunspell(path, affixes), [])
-    lines = table_lines(path, encoding)
+    lines = table_lines(path, encoding, tall_cells=True)
     check_no_flags(path, [line for _, line in lines[:1000]])
     found: list[list[str]] = []
     pairs: list[tuple[str, str]] = []

@@ -3,7 +3,7 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ WORD_HEADINGS = frozenset(
 FENCE = re.compile(r"```\w*\s*")
 """Markdown's, around a table that was copied from it."""
 
+_CELL = r'(?: *+"(?:[^"]|"")*+" *+|[^"\t;,]*+)'
+_SAVED_ROW, _CELL_LINES = re.compile(rf"{_CELL}(?:[\t;,]{_CELL})*+"), 200
 _TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale?|totaal|sum|summe|all|gesamt|итого):?", re.I)
 
 
@@ -69,12 +71,31 @@ def without_total(rows: list[list[str]]) -> list[list[str]]:
     return rows
 
 
-def table_lines(path: StrPath, encoding: str = "utf-8") -> list[tuple[str, str]]:
-    """The place and the text, with accents composed, of all but blank rows and `# ` comments."""
-    name = describe(path)
+def _whole_rows(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """The lines that a spreadsheet's quoted cell spans become one. Stray quotes join nothing."""
+    at = 0
+    while at < len(lines):
+        (number, row), at = lines[at], at + 1
+        if row.count('"') % 2 and not row.startswith("# "):
+            ahead = [line for _, line in lines[at : at + _CELL_LINES]]
+            more = next((n for n, line in enumerate(ahead, 1) if line.count('"') % 2), 0)
+            if _SAVED_ROW.fullmatch(joined := " ".join([row, *ahead[:more]])):
+                row, at = joined, at + more
+        yield number, row
+
+
+def table_lines(
+    path: StrPath, encoding: str = "utf-8", *, tall_cells: bool = False
+) -> list[tuple[str, str]]:
+    """The place and the text, with accents composed, of all but blank rows and `# ` comments.
+
+    Args:
+        tall_cells: Let a quoted cell span lines. In sentences, a quotation would look the same.
+    """
+    name, lines = describe(path), list(read_lines(path, encoding))
     return [
         (f"{name}, line {number}", unicodedata.normalize("NFC", line))
-        for number, line in read_lines(path, encoding)
+        for number, line in (_whole_rows(lines) if tall_cells else lines)
         if line.strip('\t;," ')
         and not line.startswith(("# ", "sep="))
         and not FENCE.fullmatch(line)

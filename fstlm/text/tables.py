@@ -7,7 +7,7 @@ from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from fstlm.errors import FstlmError, warn
-from fstlm.files import StrPath
+from fstlm.files import StrPath, describe
 from fstlm.text.batches import items_of
 from fstlm.text.rows import Row, is_number, read_rows
 
@@ -127,9 +127,11 @@ def read_pairs(path: StrPath, encoding: str = "utf-8") -> list[tuple[str, str]]:
             raise FstlmError(f"{place}: expected {_SHAPE}, found {cells!r:.80}; {remedy}")
         if not all(cells):
             raise FstlmError(f"{place}: one side of the pair is empty; fill it in, or remove it")
-    if rows and all(is_number(cells[1]) and not is_number(cells[0]) for _, cells in rows[-5:]):
+    if not rows:
+        raise FstlmError(f"{describe(path)} has no pairs; give lines of {_SHAPE}")
+    if all(is_number(cells[1]) and not is_number(cells[0]) for _, cells in rows[-5:]):
         raise FstlmError(f"{rows[-1].place}: the second column holds numbers; give {_SHAPE}")
-    if rows and not columns:
+    if not columns:
         _check_first(rows)
     return [(typed, intended) for _, (typed, intended) in rows]
 

@@ -45,6 +45,10 @@ class Tokenizer:
         """Tokens as readable text."""
         return " ".join(tokens)
 
+    def sentence(self, items: Sequence[str]) -> str:
+        """A sentence that was given as a list, of this tokeniser's tokens or else of words."""
+        return " ".join(items)
+
     def to_part(self) -> Part:
         return Part("tokenizer", {"name": self.name})
 
@@ -119,6 +123,10 @@ class CharacterTokenizer(Tokenizer):
     def join(self, tokens: Sequence[str]) -> str:
         return "".join(" " if token == SPACE else token for token in tokens)
 
+    def sentence(self, items: Sequence[str]) -> str:
+        are_tokens = all(len(item) == 1 or item in (SPACE, "<unk>") for item in items)
+        return self.join(items) if are_tokens else " ".join(items)
+
 
 class SubwordTokenizer(Tokenizer):
     """Splits on white space, then into pieces: `▁walk ing`. `fstlm.learn_subwords` makes one."""
@@ -150,6 +158,10 @@ class SubwordTokenizer(Tokenizer):
     def join(self, tokens: Sequence[str]) -> str:
         text = "".join(tokens).replace("<unk>", " <unk>")
         return text.replace(self.word_mark, " ").strip(" ")
+
+    def sentence(self, items: Sequence[str]) -> str:
+        text = " ".join(items)
+        return self.join(items) if self.word_mark in text else text
 
     def to_part(self) -> Part:
         return Part("subwords", arrays={"model": np.frombuffer(self._model, np.uint8)})

@@ -12,9 +12,10 @@ from fstlm.files import StrPath, describe, read_lines
 from fstlm.text.batches import items_of
 from fstlm.text.rows import mostly
 from fstlm.text.tables import pair_columns, read_table
+from fstlm.text.tokenizers import get_tokenizer
 
 type Examples = StrPath | Iterable[tuple[str | Sequence[str], str | Sequence[str]]]
-"""A file of pairs, or the pairs. A side is a string, or tokens that are joined by spaces."""
+"""A file of pairs, or the pairs. A side is a string, or a list of its tokens."""
 
 _ARPABET_ENTRY = re.compile(r"\S+ +[A-Z]{1,3}[012]?( [A-Z]{1,3}[012]?)+( +#.*)?")
 _SAMPLE = 200
@@ -30,7 +31,10 @@ def is_dictionary(examples: Examples, encoding: str = "utf-8") -> bool:
 
 
 def read_examples(
-    examples: Examples, sides: tuple[str, str], encoding: str = "utf-8"
+    examples: Examples,
+    sides: tuple[str, str],
+    encoding: str = "utf-8",
+    tokens: tuple[str, str] = ("whitespace", "whitespace"),
 ) -> list[tuple[str, str]]:
     """The pairs, stripped and with their accents composed.
 
@@ -40,6 +44,7 @@ def read_examples(
     Args:
         sides: The columns' names, such as ("source", "target"). A header, in these words or
             the like, may swap them.
+        tokens: The tokeniser of each side, which joins one that is given as a list.
     """
     if isinstance(examples, str | os.PathLike):
         origin = describe(examples)
@@ -53,7 +58,7 @@ def read_examples(
     else:
         origin = "the list"
         pairs = items_of(examples.items() if isinstance(examples, Mapping) else examples, "pair")
-        placed = [(f"pair {n}", *_sides(n, pair)) for n, pair in enumerate(pairs, 1)]
+        placed = [(f"pair {n}", *_sides(n, pair, tokens)) for n, pair in enumerate(pairs, 1)]
     kept = [(a, b) for _, a, b in placed if a and b]
     if not kept:
         raise FstlmError(f"{origin} has no pairs; give lines of {' TAB '.join(sides)}")
@@ -62,10 +67,13 @@ def read_examples(
     return kept
 
 
-def _sides(number: int, pair: Iterable[str | Sequence[str]]) -> list[str]:
+def _sides(number: int, pair: Iterable[str | Sequence[str]], tokens: tuple[str, str]) -> list[str]:
     try:
-        sides = [side if isinstance(side, str) else " ".join(side) for side in pair]
-    except TypeError:
+        sides = [
+            side if isinstance(side, str) else get_tokenizer(name).sentence(list(side))
+            for side, name in zip(pair, tokens, strict=True)
+        ]
+    except TypeError, ValueError:
         sides = []
     if isinstance(pair, str | Mapping) or len(sides) != 2:
         raise FstlmError(

@@ -192,3 +192,22 @@ def test_hunspell_flags_are_never_taken_as_letters(saved):
     with pytest.raises(FstlmError, match=r"put its NAME\.aff beside it"):
         read_word_list(saved("2\ntidy/US\nlock/UR\n", "renamed.txt"))
     assert read_word_list(saved("2\ntidy\nlock\n", "plain.dic")) == ["tidy", "lock"]
+
+
+@pytest.mark.parametrize("text", ["", "\n# none yet\n", "typed\tintended\n"])
+def test_a_file_without_pairs_is_refused(tmp_path, text):
+    (tmp_path / "pairs").write_text(text)
+    with pytest.raises(FstlmError, match="pairs has no pairs"):
+        read_pairs(tmp_path / "pairs")
+
+
+@pytest.mark.parametrize("separator", "\t;,")
+def test_a_quoted_cell_may_span_lines(tmp_path, separator):
+    text = 'term|definition\nfstlm|"A ""toolkit"", where\r\n\nteh -> the\n"\nNumba|A compiler\n'
+    (tmp_path / "words").write_text(text.replace("|", separator))
+    assert read_personal_words(tmp_path / "words") == (["fstlm", "Numba"], [])
+
+
+def test_stray_quotes_join_no_lines(tmp_path):
+    (tmp_path / "words").write_text('5" floppy\nfstlm\n3" floppy\n')
+    assert "fstlm" in read_personal_words(tmp_path / "words").words

@@ -85,7 +85,7 @@ def test_a_known_letter_stands_in_for_its_other_case_or_its_accent(word):
 
 
 def test_a_letter_without_a_stand_in_is_named_and_skipped():
-    model = fstlm.train_pairs([("CAT", ["K", "AE", "T"])], intended_tokens="whitespace")
+    model = fstlm.train_pairs([(list("CAT"), ["K", "AE", "T"])], intended_tokens="whitespace")
     with pytest.warns(FstlmWarning, match="never had 'ß'; 1 such symbol.s. were skipped"):
         assert best(model, "caß") == "K AE"
 

@@ -60,9 +60,9 @@ def _parse_method(name: str) -> _Method:
     return _Method(name, smoothing, check_options(smoothing, options))
 
 
-def _lines(text: Text, encoding: str) -> list[str]:
+def _lines(text: Text, encoding: str, tokenizer: Tokenizer) -> list[str]:
     """Text that is used many times, though it may come from a pipe."""
-    return [line for block in text_blocks(text, encoding) for line in block.split("\n")]
+    return [line for block in text_blocks(text, encoding, tokenizer) for line in block.split("\n")]
 
 
 def _result(name: str, model: LanguageModel, test: list[str], counts: Counts | None) -> Result:
@@ -127,10 +127,11 @@ def compare(
         raise FstlmError("there is nothing to compare; give at least one method and one order")
     for order in orders:
         limits.check_count("the order", order, 1, limits.ORDER)
-    test_lines = _lines(test, encoding)
-    held_lines = None if held_out is None else _lines(held_out, encoding)
+    tokenizer = get_tokenizer(tokens)
+    test_lines = _lines(test, encoding, tokenizer)
+    held_lines = None if held_out is None else _lines(held_out, encoding, tokenizer)
     corpus = read_corpus(
-        text, get_tokenizer(tokens), min_count=min_count, vocabulary=vocabulary, encoding=encoding
+        text, tokenizer, min_count=min_count, vocabulary=vocabulary, encoding=encoding
     )
     shares = list(_shares(corpus)) if curve else []
 

@@ -19,7 +19,7 @@ from fstlm.lm.counts.counts import Counts
 from fstlm.lm.smoothing.estimators import estimate, train
 from fstlm.text.corpus import Corpus, Text, text_blocks
 from fstlm.text.pronunciations import read_pronunciations
-from fstlm.text.tokenizers import Tokenizer
+from fstlm.text.tokenizers import Tokenizer, get_tokenizer
 from fstlm.text.vocabulary import BOS, END_OF_LINE, Vocabulary, frame
 from fstlm.transduction.examples import Examples, is_dictionary, read_examples
 from fstlm.transduction.pairs.fitting import fit_weights
@@ -78,7 +78,7 @@ def train_pairs(
         entries = read_pronunciations(cast(StrPath, pairs), encoding)
         lines = [(word, " ".join(said)) for word, said, _ in entries]
     else:
-        lines = read_examples(pairs, ("observed", "intended"), encoding)
+        lines = read_examples(pairs, ("observed", "intended"), encoding, tokens)
     usable = _short_enough([(split(a, tokens[0]), split(b, tokens[1])) for a, b in lines])
 
     def channel(some: list[_Pair]) -> PairModel:
@@ -91,7 +91,8 @@ def train_pairs(
 
     if text is None:
         return channel(usable)
-    corpus = [line for block in text_blocks(text, encoding) for line in block.split("\n")]
+    blocks = text_blocks(text, encoding, get_tokenizer(tokens[1]))
+    corpus = [line for block in blocks for line in block.split("\n")]
     if not any(map(str.strip, corpus)):
         raise FstlmError("the corpus has no words; give text with a sentence on each line")
 
