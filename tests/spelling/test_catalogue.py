@@ -186,6 +186,7 @@ def test_a_catalogue_refuses_running_text(names):
         "Paris, Texas\t1200\nF-16\t3\n1984\n",
         "\ufeffname\tcount\r\n\r\nParis, Texas\t1,200\r\n F-16 \t3.0\r\n1984\tn/a\r\n",
         "Places\n\nName;Count\nParis, Texas;1.200\nF-16;3\n1984;\nTotal;1204\n",
+        "count\tnote\tname\n1200\tbig\tParis, Texas\n3\t\tF-16\n\t\t1984\n",
         '# remark\n"Paris, Texas",1200\nF-16,3\n"1984",1\n,\n',
     ],
 )
@@ -195,7 +196,7 @@ def test_files_as_people_save_them(tmp_path, text):
 
 
 def test_unclear_files_are_named(tmp_path):
-    (path := tmp_path / "names.txt").write_text("a\t1\nb\tmany\n")
+    (path := tmp_path / "names.txt").write_text("\nb\tmany\na\t1\n")
     with pytest.raises(FstlmError, match="line 2: expected an entry"):
         read_catalogue(path)
     path.write_text("a 1\nb 2\nc 3\nd 4\n")

@@ -54,7 +54,7 @@ def _listed(catalogue: Catalogue, encoding: str) -> Entries:
         check_no_file_names(names)
     counts = list(catalogue.values()) if isinstance(catalogue, Mapping) else [1] * len(names)
     for name, count in zip(names, counts, strict=True):
-        if not (type(count) is int or isinstance(count, Real)) or not 0 <= count < math.inf:
+        if not (type(count) is int or isinstance(count, Real)) or not 0 <= float(count) < math.inf:
             raise FstlmError(
                 f"the count of {name!r:.60} is {count!r:.60}; give a number, 0 or more"
             )
