@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -15,6 +14,7 @@ from fstlm.lm.model import LanguageModel
 from fstlm.markup import apply
 from fstlm.spelling import edits
 from fstlm.spelling.lattice import WordLattice, best_corrections
+from fstlm.spelling.model.speller import Effort
 from fstlm.spelling.model.words import unigram_costs
 from fstlm.text import prose
 from fstlm.text.vocabulary import BOS, UNK
@@ -25,6 +25,10 @@ type Scorer = LanguageModel | Callable[[list[str]], Iterable[float]] | Any
 
 
 class Rescorer(Protocol):
+    @property
+    def effort(self) -> Effort:
+        """How widely the first pass searches for it."""
+
     def rescored(self, lattice: WordLattice) -> WordLattice:
         """The same lattice with other costs on some corrections."""
 
@@ -36,6 +40,8 @@ class Doubt(NamedTuple):
     """The corrections to ask about, likeliest first. All replace the same tokens."""
     texts: list[str]
     """What was typed, and then what each correction writes."""
+    chances: list[float]
+    """The posterior of each of those."""
     before: str
     after: str
 
@@ -51,11 +57,11 @@ def doubts(lattice: WordLattice, sure: float, most: int, sentences: int = 0) -> 
     chances, chosen = edits.chances(lattice, product), best_corrections(product)
     arcs, places, made = lattice.arcs, lattice.tokens.places, edits.by_passage(lattice, chosen)
     ends = np.flatnonzero(places["kind"] == prose.END)
-    spans = 2 * arcs["token"] + arcs["tokens"]
-    for low, high in pairwise([*np.flatnonzero(np.diff(spans, prepend=-1)).tolist(), len(arcs)]):
+    lows = np.flatnonzero(np.diff(_spans(lattice), prepend=-1))
+    likeliest = np.maximum(np.maximum.reduceat(chances, lows), 1 - np.add.reduceat(chances, lows))
+    bounds = np.column_stack([lows, np.append(lows, len(arcs))[1:]])
+    for low, high in bounds[likeliest < sure].tolist():
         own = chances[low:high]
-        if max(own.max(), 1 - own.sum()) >= sure:
-            continue
         asked = low + np.lexsort((lattice.totals[low:high], -own))[:most]
         listed = list(edits.changes(lattice, arcs.take(asked)))
         passage, (start, end, _) = listed[0]
@@ -71,7 +77,25 @@ def doubts(lattice: WordLattice, sure: float, most: int, sentences: int = 0) -> 
             )
             for a, b in sides
         )
-        yield Doubt(asked, [text[start:end], *(change[2] for _, change in listed)], before, after)
+        texts = [text[start:end], *(change[2] for _, change in listed)]
+        yield Doubt(asked, texts, [1 - float(own.sum()), *chances[asked].tolist()], before, after)
+
+
+def shifted(lattice: WordLattice, shifts: Iterable[tuple[Array, Array]]) -> WordLattice:
+    """The lattice with more cost on some corrections: the arcs of each doubt, and what each gains.
+
+    A doubt's other corrections, which were not asked about, fare as the worst of those did.
+    """
+    costs, spans = lattice.costs.copy(), _spans(lattice)
+    for arcs, added in shifts:
+        costs[slice(*spans.searchsorted([spans[arcs[0]], spans[arcs[0]] + 1]))] += added.max()
+        costs[arcs] = lattice.costs[arcs] + added
+    return replace(lattice, costs=costs)
+
+
+def _spans(lattice: WordLattice) -> Array:
+    """For each correction, a number that says which tokens it replaces. They never decrease."""
+    return 2 * lattice.arcs["token"].astype(np.int64) + lattice.arcs["tokens"]
 
 
 @dataclass(frozen=True)
@@ -86,6 +110,7 @@ class SecondPass:
     n: int = 8
     weight: float = 0.5
     sure: float = 0.995
+    effort = Effort()
 
     def __post_init__(self) -> None:
         limits.check_count("n", self.n, 2, limits.NBEST)
@@ -94,18 +119,14 @@ class SecondPass:
             raise FstlmError("a second pass needs a model or a function that scores sentences")
 
     def rescored(self, lattice: WordLattice) -> WordLattice:
-        unsure, costs = list(doubts(lattice, self.sure, self.n - 1)), lattice.costs.copy()
+        unsure, shifts = list(doubts(lattice, self.sure, self.n - 1)), []
         sentences = [" ".join((d.before + t + d.after).split()) for d in unsure for t in d.texts]
         scores = iter(self._costs(lattice, sentences) if sentences else ())
         for doubt in unsure:
             typed, *meant = (next(scores) for _ in doubt.texts)
-            shifts = self.weight * (np.array(meant) - typed - lattice.arcs["language"][doubt.arcs])
-            # Corrections that were not asked about gain no more than any that were.
-            same = np.flatnonzero(lattice.arcs["token"] == lattice.arcs["token"][doubt.arcs[0]])
-            same = same[lattice.arcs["tokens"][same] == lattice.arcs["tokens"][doubt.arcs[0]]]
-            costs[same] += shifts.max()
-            costs[doubt.arcs] += shifts - shifts.max()
-        return replace(lattice, costs=costs)
+            change = np.array(meant) - typed - lattice.arcs["language"][doubt.arcs]
+            shifts.append((doubt.arcs, self.weight * change))
+        return shifted(lattice, shifts)
 
     def _costs(self, lattice: WordLattice, sentences: list[str]) -> list[float]:
         if isinstance(self.scorer, LanguageModel):

@@ -1,0 +1,1 @@
+"""The accurate mode: a pretrained masked language model as a rescorer."""
