@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from fstlm.spelling.corrector import Corrector as Corrector
     from fstlm.spelling.corrector import correct as correct
     from fstlm.spelling.edits import Edit as Edit
+    from fstlm.spelling.masked.rescorer import MaskedPass as MaskedPass
     from fstlm.spelling.model.weights import Weights as Weights
     from fstlm.spelling.rescoring import SecondPass as SecondPass
     from fstlm.spelling.train.building import build as build
@@ -70,6 +71,7 @@ _MODULES = {
     "FstlmWarning": "errors",
     "GrammarModel": "lm.grammar.model",
     "LanguageModel": "lm.model",
+    "MaskedPass": "spelling.masked.rescorer",
     "Mixture": "lm.mixture.model",
     "NeuralModel": "lm.neural.model",
     "PairModel": "transduction.pairs.model",

@@ -99,6 +99,13 @@ def correct(
         float | None, Option(help="Make only the edits with at least this confidence.")
     ] = None,
     nbest: Annotated[int | None, Option(help="Print the N best readings of each line.")] = None,
+    accurate: Annotated[
+        bool, Option("--accurate", help="Ask a masked language model about the words in doubt.")
+    ] = False,
+    masked_model: Annotated[
+        str | None,
+        Option(metavar="NAME", help="--accurate with this folder, or this Hugging Face model."),
+    ] = None,
     second_pass: Annotated[
         Path | None, Option(help="A language model to settle the sentences that are in doubt.")
     ] = None,
@@ -126,6 +133,8 @@ def correct(
         raise FstlmError("--explain goes with none of --in-place, --nbest and --format diff")
     if scheduler is not None and (piped or nbest is not None):
         raise FstlmError("--scheduler needs files, and does not go with --nbest")
+    if second_pass is not None and (accurate or masked_model):
+        raise FstlmError("--accurate is a second pass itself, so it does not go with --second-pass")
     # More threads read ahead, which would hold back the answer to a line that has arrived.
     workers = (cores() if not piped or sys.stdin.seekable() else 1) if threads is None else threads
     limits.check_count("the number of threads", workers, 1, limits.THREADS)
@@ -150,6 +159,8 @@ def correct(
     corrector = _corrector(settings, model, words, encoding)
     if second_pass is not None:
         corrector.second_pass = fstlm.SecondPass(options.load_model(second_pass))
+    elif accurate or masked_model:
+        corrector.second_pass = fstlm.MaskedPass(masked_model or fstlm.MaskedPass.model)
     found = 0
     if nbest is not None:
         batches = (batch for path in run.kinds for batch in line_batches(path, encoding))

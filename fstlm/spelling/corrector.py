@@ -93,9 +93,19 @@ class Corrector:
         return corrector
 
     @classmethod
-    def english(cls) -> Corrector:
-        """The default English corrector. Each call gives a new one, sharing the same machines."""
-        return copy(_english())
+    def english(cls, *, accurate: bool = False, masked_model: StrPath | None = None) -> Corrector:
+        """The default English corrector. Each call gives a new one, sharing the same machines.
+
+        Args:
+            accurate: Ask a masked language model about the words in doubt; see `MaskedPass`.
+            masked_model: The same, with this folder or this name on the Hugging Face hub.
+        """
+        corrector = copy(_english())
+        if accurate or masked_model:
+            from fstlm.spelling.masked.rescorer import DEFAULT_MODEL, MaskedPass
+
+            corrector.second_pass = MaskedPass(masked_model or DEFAULT_MODEL)
+        return corrector
 
     @classmethod
     def load(cls, path: StrPath, *, mapped: bool = False) -> Corrector:
@@ -246,7 +256,8 @@ class Corrector:
         if speller.is_catalogue and not alone:
             raise FstlmError("a catalogue corrects no running text; use suggest or complete")
         found = (tokens.isolated if alone else tokens.tokenize)(speller, passages)
-        return WordLattice.of(speller, costing, ALONE if alone else Effort(), passages, found)
+        effort = self.second_pass.effort if self.second_pass else Effort()
+        return WordLattice.of(speller, costing, ALONE if alone else effort, passages, found)
 
     def _lattice(self, passages: Sequence[str]) -> WordLattice:
         lattice = self.first_pass(passages)

@@ -7,7 +7,9 @@ import zlib
 from dataclasses import replace
 from pathlib import Path
 
+from fstlm import store
 from fstlm.spelling.corrector import Corrector
+from recipes import accurate
 from recipes.english import exercises, ingredients, learning
 from recipes.english.machines import Kitchen
 from recipes.english.typos import Typist
@@ -39,6 +41,8 @@ def main() -> None:
     defaults = json.dumps(learning.defaults(kitchen, pairs), indent=2)
     output.with_name("weights.json").write_text(defaults + "\n", "utf-8")
     output.with_name("LICENSES.txt").write_text(found.licences(), "utf-8")
+    masked = accurate.network(Corrector.of(pupil, *costing), pairs)
+    store.save(output.with_name("accurate.fstlm"), masked.to_part())
 
 
 if __name__ == "__main__":
