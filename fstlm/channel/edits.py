@@ -109,7 +109,7 @@ class EditModel(Channel):
         mistakes = [
             (*words, count)
             for pair, count in zip(listed, counts, strict=True)
-            for words in _mistakes(*map(normalized, pair))
+            for words in mistakes_in(*map(normalized, pair))
         ]
         if not mistakes:
             raise FstlmError("no pair holds a mistake; give (typed, intended) pairs that differ")
@@ -188,7 +188,7 @@ class EditModel(Channel):
         return cls(rules=table("rules"), sounds=table("sounds"), **settings)
 
 
-def _mistakes(typed: str, intended: str) -> list[tuple[str, str]]:
+def mistakes_in(typed: str, intended: str) -> list[tuple[str, str]]:
     """The stretches of a pair that differ, as (typed, intended), in whole words."""
     from difflib import SequenceMatcher
 

@@ -2,13 +2,33 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import permutations
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fstlm import limits
 from fstlm.errors import FstlmError, require_extra
 from fstlm.files import StrPath, explained
+from fstlm.text.compounds import BEGIN, END, MIDDLE
+
+
+class Dictionary(NamedTuple):
+    """The right words of a language. A plain list has only `words`."""
+
+    words: Sequence[str]
+    unsuggested: Sequence[str] = ()
+    """Right, but never to be offered."""
+    forbidden: Sequence[str] = ()
+    """Wrong, though the rules would make them."""
+    pieces: Mapping[str, int] = {}
+    """Those of compounds, with the places that each may take."""
+    clitics: Sequence[str] = ()
+    """What an apostrophe ties to the front of a word. `words` lacks such forms."""
+    replacements: Sequence[tuple[str, str]] = ()
+    """(intended, typed) letters that writers confuse. A space ties them to an end of the word."""
+    keys: Sequence[str] = ()
+    """Runs of keys that are next to each other."""
 
 
 class _Form(NamedTuple):
@@ -64,11 +84,24 @@ def _inflections(stem: _Form, rules: Any) -> Iterator[str]:
             yield text
 
 
-def read_hunspell(path: StrPath, affixes: Path) -> list[str]:
-    """Every form of every stem, in the encoding that the affix file names.
+def _pieces(stem: _Form, rules: Any) -> Iterator[tuple[str, int]]:
+    """The forms that may be part of a compound, and where. An affix needs a permit to be inside."""
+    roles = {BEGIN: rules.COMPOUNDBEGIN, MIDDLE: rules.COMPOUNDMIDDLE, END: rules.COMPOUNDEND}
+    for suffix in [None, *_suffixed(stem, rules)]:
+        for prefix in [None, *_prefixed(suffix or stem, stem.flags, rules)]:
+            affixes, text = [a for a in (prefix, suffix) if a], (prefix or suffix or stem).text
+            flags = stem.flags.union(*(affix.flags for affix in affixes))
+            places = sum(p for p, flag in roles.items() if {flag, rules.COMPOUNDFLAG} & flags)
+            for affix, outside in ((prefix, BEGIN), (suffix, END)):
+                if affix and rules.COMPOUNDPERMITFLAG not in affix.flags:
+                    places &= outside
+            unfinished = all(rules.NEEDAFFIX in form.flags for form in affixes or [stem])
+            if places and not unfinished and rules.COMPOUNDFORBIDFLAG not in flags:
+                yield text, places
 
-    Compounds are not made. Words that are forbidden, or marked as never suggested, are left out.
-    """
+
+def _parsed(path: StrPath, affixes: Path) -> tuple[Any, Any, str]:
+    """The rules, the entries, and the encoding that the affix file names."""
     readers = require_extra("spylls.hunspell.readers", "languages")
     reader = readers.file_reader.FileReader
     with explained(path, "read"):
@@ -80,19 +113,68 @@ def read_hunspell(path: StrPath, affixes: Path) -> list[str]:
                 f"{path} with {affixes.name} is not a sound Hunspell dictionary ({error}); "
                 "copy both again"
             ) from error
-    words: dict[str, None] = {}
-    forbidden: set[str] = set()
-    for entry in entries.words:
+    return rules, entries.words, context.encoding
+
+
+def _without_clitics(rules: Any) -> list[str]:
+    """Take out the prefixes that end in an apostrophe, as French l' does, and return them."""
+    clitics: dict[str, None] = {}
+    for flag, listed in rules.PFX.items():
+        split = [rule.add.replace("’", "'").split("'")[:-1] for rule in listed]
+        clitics |= dict.fromkeys(clitic.lower() for parts in split for clitic in parts)
+        rules.PFX[flag] = [rule for rule, parts in zip(listed, split, strict=True) if not parts]
+    return list(clitics)
+
+
+def _replacements(rules: Any) -> list[tuple[str, str]]:
+    found = [pair for group in rules.MAP for pair in permutations(sorted(group), 2)]
+    for rule in rules.REP:
+        before, after = " " * rule.pattern.startswith("^"), " " * rule.pattern.endswith("$")
+        sides = rule.replacement.replace("_", " "), rule.pattern.strip("^$").replace("_", " ")
+        found.append((before + sides[0] + after, before + sides[1] + after))
+    return found
+
+
+def read_dictionary(path: StrPath, affixes: Path, *, split_clitics: bool = True) -> Dictionary:
+    """Every form of every stem, and what else the affix file says of the language."""
+    rules, entries, encoding = _parsed(path, affixes)
+    clitics = _without_clitics(rules) if split_clitics else []
+    joins = rules.COMPOUNDFLAG or rules.COMPOUNDBEGIN
+    words, unsuggested, forbidden = dict[str, None](), dict[str, None](), dict[str, None]()
+    pieces: dict[str, int] = {}
+    for entry in entries:
         stem = _Form(entry.stem.removeprefix("\ufeff"), frozenset(entry.flags))
         if rules.FORBIDDENWORD in stem.flags:
-            forbidden.update(_inflections(stem, rules))
-        elif stem.flags.isdisjoint((rules.ONLYINCOMPOUND, rules.NOSUGGEST)):
-            words.update(dict.fromkeys(_inflections(stem, rules)))
-        if len(words) > limits.LEXICON_WORDS:
+            forbidden.update(dict.fromkeys(_inflections(stem, rules)))
+            continue
+        if rules.ONLYINCOMPOUND not in stem.flags:
+            listed = unsuggested if rules.NOSUGGEST in stem.flags else words
+            listed.update(dict.fromkeys(_inflections(stem, rules)))
+        for text, places in _pieces(stem, rules) if joins else ():
+            if len(text) >= rules.COMPOUNDMIN and text.isalpha():
+                pieces[text] = pieces.get(text, 0) | places
+        if len(words) + len(pieces) > limits.LEXICON_WORDS:
             raise FstlmError(
                 f"{path} spells over {limits.LEXICON_WORDS:,} words; give a list of the commonest"
             )
-    kept = [word for word in words if word not in forbidden and len(word.split()) == 1]
-    if re.search("[\udc80-\udcff]", "".join(kept)):
-        raise FstlmError(f"{path} is not {context.encoding} text; mend SET in {affixes.name}")
-    return [unicodedata.normalize("NFC", word) for word in kept if not word.isdigit()]
+    if re.search("[\udc80-\udcff]", "".join([*words, *unsuggested, *forbidden])):
+        raise FstlmError(f"{path} is not {encoding} text; mend SET in {affixes.name}")
+
+    def single(texts: Iterable[str]) -> list[str]:
+        kept = (text for text in texts if len(text.split()) == 1 and not text.isdigit())
+        return [unicodedata.normalize("NFC", text) for text in kept]
+
+    return Dictionary(
+        single(word for word in words if word not in forbidden),
+        single(word for word in unsuggested if word not in forbidden),
+        single(forbidden),
+        pieces,
+        clitics,
+        _replacements(rules),
+        [] if rules.KEY == type(rules).KEY else rules.KEY.split("|"),
+    )
+
+
+def read_hunspell(path: StrPath, affixes: Path) -> list[str]:
+    """The forms that may be suggested. Compounds are not made."""
+    return list(read_dictionary(path, affixes, split_clitics=False).words)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from fstlm.errors import FstlmError, warn
 from fstlm.files import StrPath, describe, read_lines, suffix
 from fstlm.text.batches import check_no_file_names, strings
-from fstlm.text.hunspell import affix_file, read_hunspell
+from fstlm.text.hunspell import Dictionary, affix_file, read_dictionary, read_hunspell
 from fstlm.text.rows import FENCE, WORD_HEADINGS, is_number, mostly, split_cells, without_total
 
 type Words = StrPath | Iterable[str]
@@ -25,6 +25,13 @@ def list_words(words: Words, encoding: str = "utf-8") -> list[str]:
     return listed
 
 
+def dictionary_of(words: Words, encoding: str = "utf-8") -> Dictionary:
+    """The same, with all else that a Hunspell dictionary says."""
+    if isinstance(words, str | os.PathLike) and (affixes := affix_file(words)):
+        return read_dictionary(words, affixes)
+    return Dictionary([word for word in list_words(words, encoding) if len(word.split()) == 1])
+
+
 def check_no_flags(path: StrPath, lines: list[str]) -> None:
     """Refuse a Hunspell dictionary that has come without the file that explains its flags."""
     flagged = [line for line in lines[:1000] if re.match(r"[^\s/]+/\w", line)]
@@ -37,13 +44,18 @@ def check_no_flags(path: StrPath, lines: list[str]) -> None:
 
 
 def read_word_list(path: StrPath, encoding: str = "utf-8") -> list[str]:
-    """Read a word on each line, alone or with a number, or a Hunspell .dic beside its .aff.
+    """Read a word on each line, alone or with a number, or a Hunspell .dic beside its .aff."""
+    if affixes := affix_file(path):
+        return read_hunspell(path, affixes)
+    return [row[0] for row in read_word_rows(path, encoding)]
+
+
+def read_word_rows(path: StrPath, encoding: str) -> list[list[str]]:
+    """Each word of a file, followed by the other cells of its line.
 
     Any token can be a word, so a character is the separator only if most lines have one. A title,
     a header, a total and comments are skipped, and so are a few phrases, with a warning.
     """
-    if affixes := affix_file(path):
-        return read_hunspell(path, affixes)
     lines = [
         (number, unicodedata.normalize("NFC", line))
         for number, line in read_lines(path, encoding)
@@ -72,9 +84,10 @@ def read_word_list(path: StrPath, encoding: str = "utf-8") -> list[str]:
         raise FstlmError(f"{describe(path)}{problem}; put each word on a line of its own")
     if skipped := [problem for is_title, problem in phrases if not is_title]:
         warn(f"{describe(path)}, {skipped[0]}; {len(skipped):,} such line(s) were skipped")
-    words = [row[0] for row in without_total(entries)]
+    entries = without_total(entries)
+    words = [row[0] for row in entries]
     if len(words) > 1 and words[0].istitle() and words[0].lower() in WORD_HEADINGS:
         warn(f"{describe(path)}: {words[0]!r} is taken as a word; remove it if it is a header")
     if not any(words):
         raise FstlmError(f"{describe(path)} has no words in its first column; put them there")
-    return [word for word in words if word not in ("", "<eps>", "<epsilon>", "#0")]
+    return [row for row in entries if row[0] not in ("", "<eps>", "<epsilon>", "#0")]

@@ -1,6 +1,7 @@
 """The words of some prose, and which of them are only misspellings."""
 
 import math
+from collections.abc import Mapping, Sequence
 
 from fstlm.spelling.model.words import COMMON, RARE, Word, is_correctable
 from fstlm.spelling.train.survey import Survey
@@ -34,20 +35,23 @@ def surveyed_words(found: Survey) -> list[Word]:
 
 def misspellings(found: Survey, words: list[Word]) -> set[str]:
     """The rare words that are one edit from a far commoner one."""
-    counts = found.counts
-    common = [word for word in counts if counts[word] >= _TYPO_RATIO and len(word) > 2]
-    near: dict[str, int] = {}
-    for word in common:
-        for shorter in _with_one_dropped(word):
-            near[shorter] = max(near.get(shorter, 0), counts[word])
     rare = (
         fold(word.text) for word in words if word.capital < 0.5 or not found.telling[word.token]
     )
+    counts = found.counts
+    return near_misses(counts, [word for word in rare if counts[word] <= _TYPO_COUNT], _TYPO_RATIO)
+
+
+def near_misses(counts: Mapping[str, float], rare: Sequence[str], ratio: float) -> set[str]:
+    """Those of the rare words that are one edit from a word so many times as common."""
+    least, near = ratio * min(map(counts.__getitem__, rare), default=math.inf), dict[str, float]()
+    for word in (word for word, count in counts.items() if count >= least and len(word) > 2):
+        for shorter in _with_one_dropped(word):
+            near[shorter] = max(near.get(shorter, 0), counts[word])
     return {
         word
         for word in rare
-        if counts[word] <= _TYPO_COUNT
-        and any(near.get(key, 0) >= _TYPO_RATIO * counts[word] for key in _with_one_dropped(word))
+        if any(near.get(key, 0) >= ratio * counts[word] for key in _with_one_dropped(word))
     }
 
 

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from fstlm.markup.plain import Splitter
 from fstlm.spelling.batches import batched, size_of
 from fstlm.text import prose
 from fstlm.text.corpus import Text
+from fstlm.text.orthography import Orthography
 from fstlm.text.vocabulary import intern
 
 _DROPPED_MARKS = frozenset(".!?…。！？*\"“”‘’'«»„<>[]")
@@ -37,6 +39,7 @@ class Survey:
     telling: Counter[str] = field(default_factory=Counter)
     capitals: Counter[str] = field(default_factory=Counter)
     spellings: Counter[str] = field(default_factory=Counter)
+    orthography: Orthography = field(default_factory=Orthography)
 
     def capital(self, word: str, expected: float, strength: float = 0.3) -> float:
         """P(capital | word), with a prior worth `strength` sightings."""
@@ -59,13 +62,27 @@ def _tally(counter: Counter[str], names: list[str], numbers: Iterable[int]) -> N
     counter.update({names[i]: int(counts[i]) for i in np.flatnonzero(counts).tolist()})
 
 
-def survey(text: Text, encoding: str = "utf-8") -> Survey:
-    """A file is one document of running text, and so is each string of an iterable."""
+def _orthography(texts: list[str]) -> Orthography:
+    scanned = prose.scan(texts, orthography=Orthography())
+    is_word = scanned.tokens["kind"] <= prose.FIXED
+    counts = Counter(compress(scanned.folded.split("\n"), is_word))
+    capitals = np.count_nonzero(scanned.tokens["shape"][is_word] == prose.CAPITAL)
+    return Orthography.of(counts, capitals / max(counts.total(), 1))
+
+
+def survey(text: Text, encoding: str = "utf-8", orthography: Orthography | None = None) -> Survey:
+    """A file is one document of running text, and so is each string of an iterable.
+
+    Args:
+        orthography: By default, what the first pages show.
+    """
     found = Survey()
     source = [Path(text)] if isinstance(text, str) else text
     with progress.task("Finding words") as advance:
         for batch in batched(_passages(source, encoding), size_of):
-            scanned = prose.scan([passage.text for passage in batch])
+            texts = [passage.text for passage in batch]
+            found.orthography = orthography = orthography or _orthography(texts)
+            scanned = prose.scan(texts, orthography=orthography._replace(capital_nouns=False))
             interned, tokens = intern(scanned.folded.encode()), scanned.tokens
             numbers, names = interned.numbers[::2], interned.words.decode().split("\n")
             is_word, shapes = tokens["kind"] <= prose.FIXED, tokens["shape"]
