@@ -16,12 +16,12 @@ app = Typer()
 
 Prose = Annotated[list[Path] | None, Argument(metavar="[CORPUS...]", help="Running text.")]
 Saved = Annotated[Path, Option("--output", "-o", help="The corrector's file, NAME.fstlm.")]
-Misspellings = Annotated[Path | None, Option(help="Misspellings, as lines of typed TAB intended.")]
+Misspellings = Annotated[Path | None, Option(help="Words or sentences: typed TAB intended.")]
 ChannelNames = Annotated[
     list[str] | None,
     Option(
         "--channel",
-        help="uniform, qwerty, azerty, qwertz, ocr, accents, or a file of rules; may be repeated.",
+        help="uniform, qwerty, azerty, qwertz, jcuken, ocr, accents or a rule file; repeatable.",
     ),
 ]
 
@@ -60,21 +60,31 @@ def build(
     ] = None,
     pairs: Misspellings = None,
     channel: ChannelNames = None,
-    lexicon: Annotated[Path | None, Option(help="The right words, one on each line.")] = None,
+    language: Annotated[
+        str | None, Option(help="A code such as ru, for its word frequencies and its keyboard.")
+    ] = None,
+    lexicon: Annotated[
+        Path | None, Option(help="The right words: a list, or a Hunspell .dic beside its .aff.")
+    ] = None,
+    frequencies: Annotated[
+        Path | None, Option(help="Your own frequencies: a word and its count on each line.")
+    ] = None,
     catalogue: Annotated[
         Path | None, Option(help="In place of prose: whole names, as lines of name [TAB count].")
     ] = None,
     order: options.Order = 3,
     encoding: options.Encoding = "utf-8",
 ) -> None:
-    """Build a corrector from raw prose in any alphabet."""
-    _check_saved(output, [*(corpora or ()), lm, pairs, lexicon, catalogue])
+    """Build a corrector for any language, from prose, a dictionary or word frequencies."""
+    _check_saved(output, [*(corpora or ()), lm, pairs, lexicon, frequencies, catalogue])
     corrector = fstlm.build(
         corpora or None,
         lm=None if lm is None else options.load_model(lm),
         pairs=pairs,
         channel=_channel(channel, encoding) if channel else None,
+        language=language,
         lexicon=lexicon,
+        frequencies=frequencies,
         catalogue=catalogue,
         order=order,
         encoding=encoding,

@@ -49,7 +49,7 @@ class Orthography(NamedTuple):
             labels="".join(c for c in letters if counts.get(c, 0) < _COMMON * total),
             clips=elides or habits["clipped"] > _COMMON * total,
             elides=elides,
-            capital_nouns=capitalised > _NOUNS,
+            capital_nouns=bool(capitalised > _NOUNS),
         )
 
 

@@ -119,6 +119,7 @@ def build(
     lm: LanguageModel | None = None,
     pairs: Pairs | None = None,
     channel: ChannelLike | None = None,
+    catalogue: Catalogue | None = None,
     order: int = 3,
     encoding: str = "utf-8",
 ) -> Corrector:
@@ -133,10 +134,20 @@ def build(
         lm: A language model, to use in place of one trained on the text.
         pairs: (typed, intended) words or sentences, to learn the channel and the weights from.
         channel: A ready channel, in place of `pairs`.
+        catalogue: In place of words and text: names, each one whole string, for `suggest` and
+            `complete`. A file, a list, or a mapping from names to counts.
     """
     if pairs is not None and channel is not None:
         raise FstlmError("give pairs or a channel, not both")
-    if all(source is None for source in (text, language, lexicon, frequencies, lm)):
+    has_words = any(source is not None for source in (text, language, lexicon, frequencies, lm))
+    if catalogue is not None:
+        if has_words:
+            raise FstlmError("a catalogue goes with pairs or a channel only; leave out the rest")
+        if pairs is not None:
+            channel = EditModel.learn(pairs, encoding=encoding, ignore_case=True)
+        typing = EditModel.uniform() if channel is None else as_channel(channel)
+        return build_catalogue(catalogue, typing, encoding)
+    if not has_words:
         raise FstlmError(_NOTHING)
     limits.check_count("the order", order, 1, limits.ORDER)
     noise, lm = None if channel is None else as_channel(channel), None if lm is None else usable(lm)

@@ -64,7 +64,7 @@ def _possible(rules: Iterable[Rule], letters: set[str]) -> Iterable[Rule]:
 
 
 def starting_channel(kinds: Mapping[str, set[Rule]], costs: Mapping[str, float]) -> EditModel:
-    channel = EditModel.uniform()
+    channel = EditModel(floors=keyboard().floors)
     for name, rules in kinds.items():
         channel = channel.with_rules(dict.fromkeys(sorted(rules), costs[name]))
     return channel

@@ -66,6 +66,8 @@ def taught(speller: Speller, pairs: Listed) -> Speller:
         share = (counts[key] + (_LIST_WORTH * math.exp(-old.prior) if old else 0)) / (
             _LIST_WORTH + running
         )
+        if "-" in key and running:  # No frequency list has it.
+            share = max(share, (counts[key] - 0.5) / running)
         old = old or Word(key, -math.log(share))
         prior = -math.log(share) if running else old.prior
         is_clitic = len(key) == 1 and old.word_class == RARE

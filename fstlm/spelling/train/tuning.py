@@ -1,7 +1,7 @@
 """Fitting a corrector's weights to a user's sentence pairs, or to plain text with made-up typos."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from fstlm import limits, progress
 from fstlm.channel.sampling import sample
@@ -13,6 +13,7 @@ from fstlm.spelling.model.weights import Costing, Weights
 from fstlm.spelling.train.evaluation import listed_pairs, tally
 from fstlm.spelling.train.examples import Examples, marked
 from fstlm.spelling.train.fitting import fit_weights
+from fstlm.spelling.train.language_channel import NEVER, learned
 from fstlm.text.corpus import Text, text_blocks
 from fstlm.text.tables import Pairs
 
@@ -73,11 +74,20 @@ def tune(
     """
     limits.check_range("the error rate", error_rate, 0.0001, 0.5)
     listed = listed_pairs(_sampled(corrector, text, encoding) if pairs is None else pairs, encoding)
-    names: Sequence[str] = Weights._fields
+    names: Collection[str] = Weights._fields
     if pairs is None:
         names = _OF_MISTAKES if text is None else _OF_MISTAKES + _OF_WORDS
-    start = Costing(corrector.weights, corrector.network)
-    weights = fit_weights(examples_of(corrector, listed), start, names, _CAUTION)
+    start = corrector.weights
+    if keeps_words := start.real_word == NEVER:
+        # A dictionary's words are kept until real mistakes show when to change them.
+        start, names = (
+            start._replace(real_word=learned()["weights"]["real_word"]),
+            {*names, "real_word"},
+        )
+    examples, costing = examples_of(corrector, listed), Costing(start, corrector.network)
+    weights = fit_weights(examples, costing, sorted(names), _CAUTION)
+    if keeps_words and pairs is None:
+        weights = weights._replace(real_word=NEVER)
     found = tally(listed, [typed for typed, _ in listed])
     # `habit` has made up for some of the difference already, passage by passage.
     excess = math.log(max(found.wrong / found.words / error_rate, 1.0)) / 2
