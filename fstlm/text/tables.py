@@ -48,7 +48,8 @@ def read_table(
     Args:
         shape: What a row should be, for error messages: "typed TAB intended".
         columns: How many cells a row may have.
-        headings: Lower-case column names. An early row made only of these is the header.
+        headings: Lower-case column names. An early row made only of these is the header. So
+            is one with too many cells, and then only the columns that it so names are read.
         spaces: Whether spaces may be the separator.
     """
     rows = read_rows(path, columns, spaces=spaces, encoding=encoding)
@@ -57,6 +58,11 @@ def read_table(
         # A lone word is a header only at the very top; lower down it is just a word.
         if (index == 0 or len(row.cells) > 1) and all(c.lower() in headings for c in row.cells):
             header, rows = [cell.lower() for cell in row.cells], rows[index + 1 :]
+            break
+        named = [i for i, cell in enumerate(row.cells) if cell.lower() in headings]
+        if len(named) > 1 and len(named) in columns and len(row.cells) not in columns:
+            header = [row.cells[i].lower() for i in named]
+            rows = [Row(at, [c[i] for i in named if i < len(c)]) for at, c in rows[index + 1 :]]
             break
     for row in rows:
         if len(row.cells) not in columns:

@@ -1,6 +1,7 @@
 import pytest
 
 from fstlm.errors import FstlmError, FstlmWarning
+from fstlm.lm.classes.files import read_classes
 from fstlm.text.personal_words import read_personal_words
 from fstlm.text.tables import list_pairs, read_pairs
 from fstlm.text.word_lists import read_word_list
@@ -211,3 +212,8 @@ def test_a_quoted_cell_may_span_lines(tmp_path, separator):
 def test_stray_quotes_join_no_lines(tmp_path):
     (tmp_path / "words").write_text('5" floppy\nfstlm\n3" floppy\n')
     assert "fstlm" in read_personal_words(tmp_path / "words").words
+
+
+def test_a_header_picks_the_columns_of_a_wider_table(tmp_path):
+    (tmp_path / "classes").write_text("Id,Class,Word,Remarks\n1,pet,cat,\n2,pest,rat,seen twice\n")
+    assert read_classes(tmp_path / "classes") == {"cat": "pet", "rat": "pest"}
