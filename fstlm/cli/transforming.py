@@ -81,7 +81,9 @@ def prune(
         "counts": fstlm.Counts.load(counts, encoding=encoding) if counts else None,
         "vocabulary": read_words(vocabulary, encoding),
     }
-    lm = fstlm.load(model, tokens=tokens, encoding=encoding)
+    from fstlm.lm.loader import load
+
+    lm = load(model, tokens=tokens, encoding=encoding)
     if not isinstance(lm, fstlm.BackoffModel):
         raise FstlmError(
             f"{model} is not a back-off model; distil it first, or in place of a KenLM binary "

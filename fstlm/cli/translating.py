@@ -33,7 +33,7 @@ def train_translation(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Learn a phrase-based translator from sentence pairs. Run it with transduce."""
-    check_native(output)
+    check_native(output, "and run it with fstlm transduce")
     options.check_output(output, [pairs, held_out, *(text or ())])
     fstlm.train_translation(
         pairs, text=text or (), held_out=held_out, order=order, tokens=tokens, encoding=encoding

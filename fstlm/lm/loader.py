@@ -39,7 +39,10 @@ def model_from_part(part: Part) -> LanguageModel:
         return Mixture.from_part(part, model_from_part)
     if part.kind in ("corrector", "checkpoint"):
         return model_from_part(part.parts["lm"])
-    raise FstlmError(f"this file holds {part.kind!r}, which is not a language model")
+    holder = part.origin.path if part.origin else "this file"
+    raise FstlmError(
+        f"{holder} holds {part.kind!r}, which is not a language model; give one from fstlm train"
+    )
 
 
 def _from_root(root: Part) -> LanguageModel:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 from fstlm import limits, store
 from fstlm.errors import FstlmError
 from fstlm.files import StrPath
+from fstlm.lm.formats import check_native
 from fstlm.parallel import ordered_map
 from fstlm.store import Part
 from fstlm.text.batches import strings
@@ -70,6 +71,7 @@ class Transducer(ABC):
 
     def save(self, path: StrPath) -> None:
         """Write the model file atomically. `fstlm.load` opens it."""
+        check_native(path, "and run it with fstlm transduce")
         store.save(path, self.to_part())
 
     def __reduce__(self) -> tuple[Any, ...]:

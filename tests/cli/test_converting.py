@@ -45,3 +45,5 @@ def test_a_pair_model_is_described_and_exported(cli, tmp_path):
     cli("convert", "g2p.fstlm", "g2p.fst")
     assert (tmp_path / "g2p.fst").read_bytes() == (tmp_path / "expected.fst").read_bytes()
     assert ".fst" in cli("convert", "g2p.fstlm", "g2p.arpa", ok=False).stderr
+    refusal = cli("prune", "g2p.fstlm", "-o", "small.arpa", ok=False).stderr
+    assert "g2p.fstlm holds 'pair_model', which is not a language model" in refusal

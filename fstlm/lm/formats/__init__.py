@@ -24,10 +24,10 @@ def is_foreign(path: StrPath) -> bool:
     return suffix(path) in _BY_SUFFIX
 
 
-def check_native(path: StrPath) -> None:
+def check_native(path: StrPath, remedy: str = "and then distil it") -> None:
     """Refuse a name that asks for a format which only back-off models have."""
     if is_foreign(path):
         raise FstlmError(
             f"cannot write {path}: only a back-off model has that form; "
-            "save this model as .fstlm, and then distil it"
+            f"save this model as .fstlm, {remedy}"
         )

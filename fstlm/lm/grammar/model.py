@@ -23,6 +23,7 @@ from fstlm.lm.grammar.shapes import shapes_of
 from fstlm.lm.grammar.trees import best_tree
 from fstlm.lm.model import LanguageModel
 from fstlm.store import Part, expect
+from fstlm.text.batches import strings
 from fstlm.text.tokenizers import Tokenizer, tokenizer_from_part
 from fstlm.text.vocabulary import BOS, EOS, SPECIALS, UNK, Vocabulary
 
@@ -119,7 +120,9 @@ class GrammarModel(LanguageModel):
         return parser.following(chart)
 
     def _words(self, text: str | Sequence[str]) -> list[str]:
-        typed = self.tokenizer.split(self._spelled(text)) if isinstance(text, str) else text
+        if isinstance(text, str):
+            text = self.tokenizer.split(self._spelled(text))
+        typed = strings(text, "token")
         check_length(len(words := [word for word in typed if word not in _MARKERS]))
         return words
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from fstlm import limits
+from fstlm import limits, store
 from fstlm.errors import FstlmError, warn
 from fstlm.files import StrPath
 from fstlm.fst import att, binary, bridge
@@ -223,7 +223,7 @@ class PairModel(Transducer):
             format: `fstlm`, `openfst` or `att`, in place of what the suffix stands for.
         """
         if (format := check_format(path, format)) == "fstlm":
-            super().save(path)
+            store.save(path, self.to_part())
         else:
             write = att.write if format == "att" else binary.write
             write(path, *transducer(self.joint, self.units, self._unit_costs, expand=False))

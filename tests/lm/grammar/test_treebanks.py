@@ -114,6 +114,13 @@ def test_commands(cli, tmp_path, grammar):
     cli("train-grammar", "-", "-o", "g.fstlm", stdin="\n".join(TREES))
     score = fstlm.load(tmp_path / "g.fstlm").score("Ann walked")
     assert math.isfinite(score) and score == grammar.score("Ann walked")
+    assert "binarised_rules" in cli("info", "g.fstlm").stdout
     done = cli("parse", "g.fstlm", stdin="Ann walked\n\n" + "a " * 300, ok=False)
     assert done.stdout == "(S (NP (NNP Ann)) (VP (VBD walked)))\n\n\n"
     assert "line 3: a sentence has 300 words" in done.stderr
+
+
+@pytest.mark.parametrize("sentence", [None, ["Ann", None]])
+def test_a_missing_value_is_not_parsed(grammar, sentence):
+    with pytest.raises(fstlm.FstlmError, match="None"):
+        grammar.parse(sentence)

@@ -213,6 +213,9 @@ def test_the_commands(cli, tmp_path):
     cli("train-translation", "p.tsv", "-o", "m.fstlm")
     done = cli("transduce", "m.fstlm", stdin="un roi vert\n\nMax voit un chien")
     assert done.stdout == "a green king\n\nMax sees a dog\n"
+    assert "phrase-based translator" in cli("info", "m.fstlm").stdout
+    with pytest.raises(fstlm.FstlmError, match="save this model as"):
+        fstlm.load(tmp_path / "m.fstlm").save(tmp_path / "m.fst")
     untabbed = "un chat\ta cat\nun roi\ta king\nun chien a dog\n"
     done = cli("train-translation", "-", "-o", "n.fstlm", stdin=untabbed, ok=False)
     assert "line 3: expected source TAB target" in done.stderr
