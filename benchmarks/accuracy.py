@@ -58,7 +58,9 @@ def clean_texts(found: ingredients.Ingredients) -> dict[str, list[str]]:
     debates = {name: max((found.nltk / "europarl_raw" / name).iterdir()) for name in _LANGUAGES}
     return {
         "Wikipedia": list(texts.encyclopedia(found, held_out=True)),
-        "MASC": [text for name, text in texts.masc(found).items() if not name.startswith(_UNEDITED)],
+        "MASC": [
+            text for name, text in texts.masc(found).items() if not name.startswith(_UNEDITED)
+        ],
         "ABC news": "\n\n".join(news).split("\n\n"),
         **{name: [texts.detokenized(path.read_text("utf-8"))] for name, path in debates.items()},
     }
@@ -116,7 +118,9 @@ def main() -> None:
     lists = {path: read_pairs(path) for path in sets if path.name.endswith(".pairs.tsv")}
     for path in sets:
         if path.is_dir():
-            print(path.name, manual(corrector, path, next(iter(lists.values()), sorted(trained_on))))
+            print(
+                path.name, manual(corrector, path, next(iter(lists.values()), sorted(trained_on)))
+            )
         elif path not in lists:
             print(path.name, sentences(corrector, read_pairs(path)))
     for path, pairs in lists.items():

@@ -54,7 +54,9 @@ class Corpora:
                 lines = [line for _, line in read_lines(self.own_corpus) if line.strip()]
             else:
                 found = self._packages
-                lines = survey(chain(texts.edited(found), texts.chat(found))).sentences
+                prose = (source(found) for source in (*texts.EDITED, texts.chat))
+                manuals = (texts.manual(found, name) for name in ingredients.MANUALS.values())
+                lines = survey(chain(*prose, *map(texts.sentences_of, manuals))).sentences
             _write(path, (line.replace("<unk>", "UNK") for line in lines if line))
         return path
 

@@ -27,11 +27,8 @@ def _lmplz(millions: int, order: int, output: str, memory: str = "") -> str:
 
 def correcting(data: Corpora) -> Iterator[Job]:
     ours = f"{_TIMED} correct typos.txt"
-    for method, peer, target in (("lookup", "lookup", 2), ("lookup_compound", "compound", 15)):
-        command = f"{_TIMED} symspell_{peer} typos.txt"
-        yield Job(
-            "correct, one thread", ours, f"symspellpy `{method}`", command, target, data.typos
-        )
+    peer = f"{_TIMED} symspell_compound typos.txt"
+    yield Job("correct, one thread", ours, "symspellpy `lookup_compound`", peer, 15, data.typos)
     long = f"{_TIMED} correct_long long.txt"
     yield Job(
         "correct 1M words, two threads",

@@ -24,6 +24,14 @@ def correct(path: str) -> Work:
     return lambda: corrector.correct_batch(lines)
 
 
+def suggest(path: str) -> Work:
+    import fstlm
+
+    corrector, words = fstlm.Corrector.english(), _lines(path)
+    corrector.suggest("thsi")
+    return lambda: corrector.suggest_batch(words)
+
+
 def correct_long(path: str, threads: str) -> Work:
     import fstlm
 
@@ -67,6 +75,13 @@ def symspell_lookup(path: str) -> Work:
         word.strip(string.punctuation).lower() for line in _lines(path) for word in line.split()
     ]
     return lambda: [speller.lookup(word, Verbosity.TOP, 2) for word in words if word]
+
+
+def symspell_all(path: str) -> Work:
+    from symspellpy import Verbosity
+
+    speller, words = load_symspell(), [word.lower() for word in _lines(path)]
+    return lambda: [speller.lookup(word, Verbosity.ALL, 2) for word in words]
 
 
 def symspell_compound(path: str) -> Work:

@@ -53,6 +53,9 @@ _SIDE = 2
 _WORST_FIT, _BEST_FIT, _TRUST = -3.0, 10.0, 0.7
 """What context gives a guess is kept within bounds. A rival is taken to lack this share."""
 
+_BETTER = (np.inf, 5.0, 1.0)
+"""By word class: how much cheaper without context a candidate has to be, to be the first guess."""
+
 _LONGEST_WINDOW = 4 + 2 * _SIDE
 
 
@@ -96,7 +99,11 @@ def _guess(facts: Array, found: Found, entries: Array, stream: Array, heard: Arr
             stored, start, stop = _list(found, found.lists[2 * i])
             if start < stop:
                 best = (found.stored if stored else found.fresh).items[start]
-                label = entries[best.entry].label if best.excess < -1 else label
+                label = (
+                    entries[best.entry].label
+                    if best.excess < -_BETTER[facts[i].word_class]
+                    else label
+                )
         stream[u64(size)], stream[u64(size + 1)] = label, BOS
         size += (label != EPSILON) + (label == EOS)
     heard[len(facts) - 1], stream[size] = size, BOS

@@ -28,7 +28,7 @@ to be less than this share of the mean."""
 
 _PLAINLY_WRONG = 4.0
 """A word counts as half a mistake when the channel and G prefer a correction by this much; by
-twice as much if it has a telling capital."""
+twice as much if it has a telling capital, or is a rare word."""
 
 _USUAL_MISTAKE, _ACRONYM_LETTERS, _FAR_BEHIND, _APOSTROPHE = 5.0, 4, 10.0, ord("'")
 
@@ -205,7 +205,9 @@ def _wrongness(text: _Text, arcs: Array, first: int, rows: Array) -> tuple[int, 
     for i in range(first, stop):
         score = arcs[i].channel + arcs[i].language
         rows[i].behind = max(score - (second if score == best else best), -_FAR_BEHIND)
-    plain = _PLAINLY_WRONG * (1 + (text.places[arcs[first].token].shape >= CAPITAL))
+    token = arcs[first].token
+    excused = text.places[token].shape >= CAPITAL or text.facts[token].word_class == RARE
+    plain = _PLAINLY_WRONG * (1 + excused)
     return stop, 1 / (1 + math.exp(best + plain))
 
 

@@ -14,10 +14,16 @@ from recipes.english.ingredients import OTHER_MANUALS
 from recipes.english.machines import Kitchen
 from recipes.english.typos import Typist
 
-_EVERYDAY_RATES = (0.0, 0.003, 0.01, 0.01, 0.02, 0.04, 0.08, 0.16)
+type Pairs = list[tuple[str, str]]
+
+_LEARNED_RATES = (0.0, 0.003, 0.01, 0.01, 0.02)
+_PLAIN_RATES = (*_LEARNED_RATES, 0.04, 0.07, 0.12, 0.2)
+"""Shares of wrong words. Weak spellers write plainly, with few rare words."""
+
 _MANUAL_RATES = (0.0003, 0.001, 0.002, 0.01)
 _UNHEARD_OF = 16.0
-_SUBJECT = re.compile(r"\b(?:He|She|he|she)(?= )")
+_SUBJECT = re.compile(r"\b(?:He|She|he|she|They|It)(?= )")
+_NOUN = re.compile(r"(?<=\b[Tt]he )[a-z]{3,}(?= )")
 _SENTENCE_END = re.compile(r"(?<=[a-z][.!?]) +(?=[A-Z])|\n\n")
 
 
@@ -40,49 +46,60 @@ def _in_passages(sentences: list[str], rng: random.Random, space: str) -> Iterat
         yield from map(space.join, batched(group, size, strict=False))
 
 
-def _restyled(text: str, foreign: list[str], names: list[str], rng: random.Random) -> str:
-    """Now and then, as it would be typed in haste, or with foreign words or a foreign name."""
+class _Strangers:
+    """Puts right words that a corrector is unlikely to know into a text."""
+
+    def __init__(self, kitchen: Kitchen, rng: random.Random) -> None:
+        self.foreign, self._rng, words = texts.foreign(kitchen.found), rng, kitchen.words
+        keys = [
+            key
+            for key, seen in kitchen.frequency.items()
+            if seen > 1e-7 and key.isalpha() and len(key) > 1 and not _is_everyday(words.get(key))
+        ]
+        self._rare = [key for key in keys if key in words and len(key) > 3]
+        self._names = [key.title() for key in keys]
+        self._short_names = [name for name in self._names if len(name) <= 3]
+
+    def added(self, text: str) -> str:
+        rng, luck = self._rng, self._rng.random()
+        if luck < 0.04:
+            words, quoted = text.split(" "), rng.choice(self.foreign).split()
+            start, at = rng.randrange(len(quoted) + 1), rng.randrange(len(words) + 1)
+            quote = " ".join(quoted[start : start + rng.choice((1, 2, 2, 3, 4, 8))])
+            return " ".join([*words[:at], f'"{quote}"' if luck < 0.02 else quote, *words[at:]])
+        if luck < 0.11:
+            return _NOUN.sub(rng.choice(self._rare), text, count=1)
+        if luck < 0.3:
+            first, last = (rng.choice(rng.choice((self._names, self._short_names))) for _ in "12")
+            return _SUBJECT.sub(f"{first} {last}", text, count=1)
+        if luck < 0.45:
+            return _SUBJECT.sub(rng.choice(self._names), text, count=rng.randint(1, 4))
+        return text
+
+
+def _hasty(text: str, rng: random.Random) -> str:
+    """Now and then, without its capitals or its punctuation."""
     luck = rng.random()
-    if luck < 0.04:
-        words, quoted = text.split(" "), rng.choice(foreign).split()
-        start, at = rng.randrange(len(quoted) + 1), rng.randrange(len(words) + 1)
-        quote = " ".join(quoted[start : start + rng.choice((1, 2, 2, 3, 4, 8))])
-        return " ".join([*words[:at], f'"{quote}"' if luck < 0.02 else quote, *words[at:]])
-    if luck > 0.8:
-        return _SUBJECT.sub(lambda _: " ".join(rng.sample(names, 2)), text, count=1)
-    if luck < 0.1:
-        return text.lower()
-    return re.sub(r"[,.;]", "", text) if luck < 0.14 else text
+    return text.lower() if luck < 0.06 else re.sub(r"[,.;]", "", text) if luck < 0.1 else text
 
 
-def exercises(
-    kitchen: Kitchen, typist: Typist, rounds: int, rng: random.Random
-) -> list[tuple[str, str]]:
-    """Each round has all the held-out everyday prose, and a share of the manuals."""
+def exercises(kitchen: Kitchen, typist: Typist, rounds: int, rng: random.Random) -> Pairs:
+    """Each round has all the held-out everyday prose, and half of the manuals."""
     found, chat = kitchen.found, filter(texts.is_held_out, kitchen.chat)
-    sources = 2 * [[text for text in chat if _tidy(text, kitchen.words)]]
-    sources += [list(filter(texts.is_held_out, source(found))) for source in texts.EDITED]
-    sources.append(texts.debates(found))
-    everyday = [
-        [" ".join(s.split()) for text in source for s in _SENTENCE_END.split(text) if s.strip()]
-        for source in sources
-    ]
-    pages = [
-        page[:20_000] for folder in OTHER_MANUALS.values() for page in texts.manual(found, folder)
-    ]
-    foreign, intended = texts.foreign(found), list[tuple[str, float]]()
-    names = [
-        key.title()
-        for key, seen in kitchen.frequency.items()
-        if seen > 1e-7
-        and key.isalpha()
-        and len(key) > 2
-        and not _is_everyday(kitchen.words.get(key))
-    ]
+    sources = 2 * [([text for text in chat if _tidy(text, kitchen.words)], _PLAIN_RATES)]
+    for source in texts.EDITED:
+        rates = _PLAIN_RATES if source in (texts.framenet, texts.fiction) else _LEARNED_RATES
+        sources.append((list(filter(texts.is_held_out, source(found))), rates))
+    sources.append((texts.debates(found), _LEARNED_RATES))
+    pages = [p[:20_000] for folder in OTHER_MANUALS.values() for p in texts.manual(found, folder)]
+    strangers, intended = _Strangers(kitchen, rng), list[tuple[str, float]]()
     for number in range(rounds):
-        for sentences in everyday:
-            for text in _in_passages(sentences, rng, " "):
-                intended.append((_restyled(text, foreign, names, rng), rng.choice(_EVERYDAY_RATES)))
+        for documents, rates in sources:
+            sentences = (" ".join(s.split()) for d in documents for s in _SENTENCE_END.split(d))
+            for text in _in_passages(list(filter(None, sentences)), rng, " "):
+                rate = rng.choice(rates)
+                text = strangers.added(text) if rate in _LEARNED_RATES else text
+                intended.append((_hasty(text, rng), rate))
         for page in pages[number % 2 :: 2]:
             if rng.random() < 0.7:
                 intended.append((page, rng.choice(_MANUAL_RATES)))
@@ -91,7 +108,7 @@ def exercises(
             for text in _SENTENCE_END.split(page):
                 text = text.capitalize() if rng.random() < 0.5 else text
                 intended.append((text, 4 * rng.choice(_MANUAL_RATES)))
-        for sentence in rng.sample(foreign, 500):
+        for sentence in rng.sample(strangers.foreign, 500):
             intended.append((" ".join(sentence.split()[: rng.randint(3, 30)]), 0.0))
     return [(typist.mistype(text, rate) if rate else text, text) for text, rate in intended]
 

@@ -19,7 +19,7 @@ from recipes.english.machines import Kitchen
 OFFSETS: dict[str, float] = {}
 """Added to the learned weights. They were set on the development sets of docs/correcting.md."""
 
-_HIDDEN, _EPOCHS, _SINGLE_WORDS = (64, 32), 8, 12_000
+_HIDDEN, _EPOCHS, _SINGLE_WORDS = (64, 32), 8, 25_000
 _FIRST_GUESS = Costing(Weights(error=4.0))
 
 _GENERAL = Weights._fields[: Weights._fields.index("join") + 1]

@@ -14,6 +14,9 @@ _NOT_TERMS = ("en-common-misspellings", "lorem-ipsum")
 _CURATED = ("softwareTerms", "fullstack", "data-science", "networkingTerms")
 """The lists that are of words, rather than of names in code."""
 
+_OF_NAMES = ("companies", "software-terms")
+"""The other lists are of code, whose capitals and short names say nothing of prose."""
+
 _FRAGMENTS = ("cpp-compound-words", "cpp-legacy")
 _SHORTEST_SUGGESTED, _OFTEN = 6, 8
 
@@ -37,10 +40,13 @@ def terms(found: Ingredients, manuals: Sequence[Survey]) -> dict[str, Term]:
     texts, curated = {key: key for key in spread if spread[key] > 1}, set[str]()
     for name in NPM.keys() - _NOT_TERMS:
         for path in (found.cspell / name).rglob("*.txt*"):
-            for word in listed_words(path) if path.name.split(".")[0] not in _FRAGMENTS else ():
-                # Lower case wins, and then the fewest capitals.
-                texts[key] = max(word, texts.get(key := fold(word), word))
-                if path.name.split(".")[0] in _CURATED and word.islower():
+            listing = path.name.split(".")[0]
+            for word in listed_words(path) if listing not in _FRAGMENTS else ():
+                key, of_code = fold(word), name not in _OF_NAMES and listing not in _CURATED
+                if len(key) >= _SHORTEST_SUGGESTED or not of_code:
+                    # Lower case wins, and then the fewest capitals.
+                    texts[key] = key if of_code else max(word, texts.get(key, word))
+                if listing in _CURATED and word.islower():
                     curated.add(key)
     common = curated.union(key for key in spread if spread[key] > 2 and counts[key] >= _OFTEN)
     return {

@@ -30,7 +30,7 @@ def _sections(text: str) -> Iterator[str]:
     return map("".join, batched(re.split(r"(?<=\n\n)", text), 10, strict=False))
 
 
-def chat(found: Ingredients, slips: set[str]) -> Iterator[str]:
+def chat(found: Ingredients, slips: frozenset[str] = frozenset()) -> Iterator[str]:
     """The messages that have none of these slips. They still have typos, and careless capitals."""
     for talk in json.loads((found.python / "chitchat_dataset/dataset.json").read_bytes()).values():
         for text in (message["text"] for turn in talk["messages"] for message in turn):

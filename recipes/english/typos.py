@@ -20,7 +20,7 @@ from fstlm.text import prose
 
 _LETTERS = list("etaoinshrdlcumwfgypbvkjxqz")
 _TRIES = 6
-_HEAT = 1.6
+_HEAT = 1.4
 """Divides the channel's costs. Real writers surprise it more often than it would itself."""
 
 _CARELESS = 0.02
@@ -102,11 +102,11 @@ class Typist:
             ),
             "one edit": Kind(20, hard, edited),
             "two edits": Kind(7, lambda w: hard(w) * (len(w) > 4), lambda w: edited(edited(w))),
-            "by ear": Kind(5, lambda w: hard(w) * (w in spoken), self._by_ear),
-            "slip": Kind(9, lambda w: len(w) - 1, self._slip.edited),
+            "by ear": Kind(8, lambda w: hard(w) * (w in spoken), self._by_ear),
+            "slip": Kind(7, lambda w: len(w) - 1, self._slip.edited),
             "other word": Kind(11, lambda w: hard(w) ** 0.5, self._other_word),
             "confusion": Kind(
-                8, self._confusable, lambda w: self._confusion.typed(f" {w} ").strip()
+                10, self._confusable, lambda w: self._confusion.typed(f" {w} ").strip()
             ),
             "apostrophe": Kind(
                 9,
@@ -114,8 +114,8 @@ class Typist:
                 lambda w: w.replace("'", ""),
             ),
             "split": Kind(
-                8,
-                lambda w: min(len(self._halves(w)), 1) * (len(w) - 3),
+                10,
+                lambda w: bool(self._halves(w)) * (len(w) - 3) * (1 + 5 * (self._prior(w) < 10)),
                 lambda w: rng.choice(self._halves(w)),
             ),
             "doubled": Kind(0.3, lambda w: self._prior(w) < 7, lambda w: f"{w} {w}"),

@@ -103,13 +103,13 @@ def american(found: Ingredients, listed: Mapping[str, Listing]) -> dict[str, str
     return {word: twin for word, twin in twins.items() if twin not in twins}
 
 
-def bare_contractions(frequency: Mapping[str, float]) -> set[str]:
+def bare_contractions(frequency: Mapping[str, float]) -> frozenset[str]:
     """Spellings that are a contraction without its apostrophe, more often than anything else."""
-    return {
+    return frozenset(
         bare
         for key, seen in frequency.items()
         if seen > 1e-5 and (bare := key.replace("'", "")) != key and seen > frequency.get(bare, 0)
-    }
+    )
 
 
 def offensive() -> re.Pattern[str]:
@@ -179,10 +179,13 @@ def words(
         token, share = twins.get(key, key), _OTHER_DIALECT * (key in twins)
         # With its accents, a word is a rarer spelling of the same word without them.
         plain = "".join(map(base_letter, key))
-        if plain != key and not suggested and seen > _TERM_FREQUENCY and listing.level < UNLISTED:
-            suggested = _is_suggested(
-                plain, listed.get(plain, _NOT_LISTED), frequency.get(plain, 0)
-            )
-            if suggested and frequency.get(plain, 0) > seen:
-                token, share = plain, math.log(frequency[plain] / seen)
+        usual, twin = frequency.get(plain, 0.0), listed.get(plain, _NOT_LISTED)
+        if (
+            plain != key
+            and len(key) > 3
+            and usual > seen > _TERM_FREQUENCY
+            and twin.level <= _EVERYDAY
+        ):
+            token, share, suggested = plain, math.log(usual / seen), True
+            capital = edited.capital(plain, _expected_capital(twin), 3.0)
         yield Word(text, prior, token, capital, COMMON if suggested else RARE, share, flags)

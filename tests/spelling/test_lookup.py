@@ -57,7 +57,7 @@ def costs(speller, typed, finder=IndexFinder):
         ("phon", "phone", 2.2),
         ("fink", "think", 1.0),
         ("thing", "think", 0.3),
-        ("touff", "tough", 2.0),
+        ("tuff", "tough", 2.0),
         ("ruf", "rough", 1.0 + 0.1 + 0.4 + 0.2),
         ("cafe", "café", 1.5),
         ("bannanna", "banana", 6.0),

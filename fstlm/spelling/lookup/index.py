@@ -26,8 +26,16 @@ from fstlm.spelling.lookup.candidates import (
     Candidates,
 )
 from fstlm.spelling.lookup.distance import distances
-from fstlm.spelling.lookup.keys import CHECK_BITS, MOST_KEYS, Postings, bucket_of, keys_of, post
-from fstlm.spelling.lookup.pieces import CROWD, near, post_pieces
+from fstlm.spelling.lookup.keys import (
+    CHECK_BITS,
+    MOST_KEYS,
+    Postings,
+    bucket_of,
+    fingerprint,
+    keys_of,
+    post,
+)
+from fstlm.spelling.lookup.pieces import CROWD, NO_PIECES, near, post_pieces
 from fstlm.spelling.lookup.pricing import (
     LONGEST_SIDE,
     ROOM,
@@ -45,7 +53,14 @@ from fstlm.text.scanning import NEWLINE, padded, token_end, token_key
 from fstlm.text.vocabulary import Vocabulary, number_of
 
 _SPELLING = np.dtype(
-    [("entry", "i4"), ("prior", "f4"), ("start", "i4"), ("stop", "i4"), ("by_ear", "i4")]
+    [
+        ("entry", "i4"),
+        ("prior", "f4"),
+        ("start", "i4"),
+        ("stop", "i4"),
+        ("by_ear", "u2"),
+        ("skeleton", "u2"),
+    ]
 )
 """A word's letters or, if `by_ear`, the plainest way to write its sound. Likeliest come first."""
 
@@ -57,7 +72,10 @@ _HITS, _SEEN, _PRICED = 1024, 4096, 256
 _TYPED_SIDES, _SPELLING_BYTES = ROOM * SIDES, _SPELLING.itemsize
 
 # For ranking: guesses at the cost of an edit, and of a spelling by ear, and how wrong they can be.
-_EDIT, _EAR, _EAR_EDIT, _SLACK = 3.5, 4.0, 2.0, 1.0
+_EDIT, _EAR, _EAR_EDIT, _SLACK = 3.5, 2.0, 2.5, 1.0
+# Writers seldom get the first letter wrong or change a sound, and often leave letters out.
+_OTHER_START, _SAME_SOUNDS, _LONGER = 2.0, 2.5, 2.5
+
 _BAFFLED = 4.0
 """If the best reading is dear by this much, three times as many words are tried."""
 
@@ -187,6 +205,7 @@ def _search(
     for at in range(size + 2):
         sides_at(index.rules.trie, TYPED, typed, at, size + 2, sides[at * SIDES :])
     narrow, _, wide = keys_of(look[:size], index.sounds, keys)
+    skeleton = fingerprint(keys[narrow - 1])
 
     for i in range(index.confused.first[confusion], index.confused.first[confusion + 1]):
         out[len(out) - 1] = index.confused.items[i]
@@ -209,7 +228,7 @@ def _search(
         if stage:
             some = keys[:narrow] if stage == 1 else keys[narrow:wide]
             found = 0
-            if stage == 1 and 3 * query.most >= CROWD:
+            if stage == 1 and 3 * query.most >= CROWD and len(index.pieces.items):
                 spellings, form = index.spellings, look[:size]
                 found = near(index.pieces, spellings, index.looks, form, matches, seen, hits)
             found = _hits(index, some, 3 * most, seen, hits, found)
@@ -217,9 +236,12 @@ def _search(
         for i in range(found):
             spelling = index.spellings[u64(hits[i])]
             rank = spelling.prior - query.prior
-            if rank + _EDIT <= best + query.margin:
+            if rank <= best + query.margin:
                 edits = distances(matches, size, index.looks[spelling.start : spelling.stop])[0]
                 rank += _EAR + _EAR_EDIT * edits if spelling.by_ear else _EDIT * edits
+                rank += _OTHER_START * (index.looks[spelling.start] != look[0])
+                rank -= _SAME_SOUNDS * (spelling.skeleton == skeleton)
+                rank -= _LONGER * (spelling.stop - spelling.start > size)
                 hits[ranked], ranks[ranked] = spelling.entry, rank
                 ranked += rank <= best + query.margin + _SLACK
         if stage == 0:
@@ -268,8 +290,15 @@ def _find(index: _Index, batch: tuple[Array, ...]) -> None:
 
 
 class IndexFinder:
-    def __init__(self, channel: EditModel, words: Words, entries: Array, sounds: Sounds) -> None:
-        """Offer these entries."""
+    def __init__(
+        self,
+        channel: EditModel,
+        words: Words,
+        entries: Array,
+        sounds: Sounds,
+        crowded: bool = False,
+    ) -> None:
+        """Offer these entries, which are `crowded` if very many may begin alike."""
         codes = labels_of("\n" + words.lines(entries).decode())
         phonemes = sorted(set("".join(said for said, _ in channel.sounds)) - {" "})
         letters = [*alphabet(codes), *sorted(channel.symbols())]
@@ -327,7 +356,7 @@ class IndexFinder:
         self._index = _Index(
             spellings,
             postings,
-            post_pieces(spellings, looks, postings),
+            post_pieces(spellings, looks, postings) if crowded else NO_PIECES,
             looks,
             symbols,
             places,

@@ -63,6 +63,11 @@ def keys_of(letters: Array, sounds: Array, out: Array) -> tuple[int, int, int]:
 
 
 @inline
+def fingerprint(key: int) -> int:
+    return scramble(key) & 0xFFFF
+
+
+@inline
 def bucket_of(postings: Postings, key: int) -> tuple[int, int]:
     """A key's bucket, and the check bits that its postings have."""
     mixed = scramble(key)
@@ -74,7 +79,8 @@ def _post(spellings: Array, looks: Array, sounds: Array, out: Postings, counting
     keys = scratch(MOST_KEYS, np.int64)
     for number in range(len(spellings)):
         spelling = spellings[number]
-        _, sounded, count = keys_of(looks[spelling.start : spelling.stop], sounds, keys)
+        narrow, sounded, count = keys_of(looks[spelling.start : spelling.stop], sounds, keys)
+        spelling.skeleton = fingerprint(keys[narrow - 1])
         for i in range(sounded if spelling.by_ear else count):
             bucket, check = bucket_of(out, keys[i])
             if not counting:
@@ -83,7 +89,10 @@ def _post(spellings: Array, looks: Array, sounds: Array, out: Postings, counting
 
 
 def post(spellings: Array, looks: Array, sounds: Array) -> Postings:
-    """Index spellings, which are records of a `start` and a `stop` in `looks`, and `by_ear`."""
+    """Index spellings, which are records of a `start` and a `stop` in `looks`, and `by_ear`.
+
+    Each one's `skeleton` is set to the `fingerprint` of that key.
+    """
     first = np.zeros((4 << len(spellings).bit_length()) + 2, np.int32)
     _post(spellings, looks, sounds, Postings(first, np.empty(0, np.int32)), True)
     np.cumsum(first, out=first)

@@ -14,6 +14,8 @@ from fstlm.spelling.lookup.keys import CHECK_BITS, Postings, bucket_of
 CROWD = 48
 """A spelling is crowded if so many likelier ones share a bucket of the first index with it."""
 
+NO_PIECES = Postings(np.zeros(3, np.int32), np.empty(0, np.int32))
+
 _PIECES, _PAIRS, _SHORTEST, _EDITS = 4, 6, 7, 2
 _MIXER = 0x100000001B3
 

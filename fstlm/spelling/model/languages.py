@@ -15,7 +15,7 @@ MOST_LANGUAGES = 32
 STEP = 0.1
 """The unit of `Languages.costs`, in nats."""
 
-NEAR = 8.0
+NEAR = 4.0
 """A word whose best foreign path is this much dearer than its best path is plainly native."""
 
 

@@ -58,7 +58,7 @@ class Effort(NamedTuple):
 WIDE = Effort((48,) * 3, (16.0,) * 3, (0.0,) * 3, (99.0,) * 3, (16.0,) * 3, 99.0)
 """For a search within a grammar."""
 
-ALONE = Effort((16,) * 3, (14.0,) * 3, (12.0,) * 3, (99.0,) * 3, (99.0,) * 3, 99.0)
+ALONE = Effort((20,) * 3, (14.0,) * 3, (12.0,) * 3, (99.0,) * 3, (99.0,) * 3, 99.0)
 """For suggestions. It is the same however many are wanted, so a short list starts a longer one."""
 
 
@@ -103,7 +103,7 @@ class Speller:
     def finder(self) -> Finder:
         offered = self.words.suggested if self.offered is None else self.offered
         if isinstance(self.channel, EditModel) and is_indexable(self.channel):
-            return IndexFinder(self.channel, self.words, offered, self.sounds)
+            return IndexFinder(self.channel, self.words, offered, self.sounds, self.is_catalogue)
         from fstlm.spelling.lookup.beam import BeamFinder
 
         return BeamFinder(self.channel, self.words, offered, self.sounds)
