@@ -1,7 +1,8 @@
 """reStructuredText. Prose is its text, and the bodies of the directives that hold text."""
 
 import re
-from functools import partial
+from copy import copy
+from functools import cache, partial
 from itertools import accumulate
 from types import SimpleNamespace
 from typing import Any
@@ -28,10 +29,11 @@ _REFERENCE = re.compile(
 )
 
 
-def _inliner(settings: Any) -> Any:
+@cache
+def _inliner() -> Any:
     """docutils's parser of inline markup, made to run no role and to return only the markup."""
     inliner: Any = Inliner()
-    inliner.init_customizations(settings)
+    inliner.init_customizations(rst_blocks.new_document().settings)
     inliner.interpreted = lambda rawsource, *details: ([nodes.inline(rawsource)], [])
     inliner.implicit_inline = lambda text, line: []
     return inliner
@@ -43,7 +45,7 @@ class _Reader:
         self.lines = extract.source.split("\n")
         self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
         self._memo = SimpleNamespace(document=rst_blocks.new_document(), language=None)
-        self._inliner = _inliner(self._memo.document.settings)
+        self._inliner = copy(_inliner())  # It keeps state while it parses.
 
     def _locate(self, index: int, text: str, once: bool) -> tuple[int, int] | None:
         """Where the text is in a line: its last place, or with `once` its only one."""

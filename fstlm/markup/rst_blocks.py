@@ -156,7 +156,10 @@ def _settings() -> Any:
 
 
 def new_document() -> Any:
-    return utils.new_document("", _settings())
+    """One that keeps no record of lines or titles, as its tree is thrown away."""
+    document: Any = utils.new_document("", _settings())
+    document.note_source = document.note_implicit_target = lambda *details: None
+    return document
 
 
 def find(lines: list[str]) -> Found:
