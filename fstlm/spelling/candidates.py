@@ -80,7 +80,7 @@ def find(speller: Speller, tokens: Tokens, effort: Effort) -> Found:
 
     queries = np.empty(len(forms), QUERY)
     queries["entry"], queries["prior"] = fact["entry"], fact["prior"]
-    queries["hint"] = entries["meant"].take(fact["entry"], mode="clip")
+    queries["hint"] = entries["meant"][np.maximum(fact["entry"], 0)]
     for name in ("most", "margin", "dear"):
         queries[name] = np.array(getattr(effort, name))[classes]
     queries["most"] <<= (classes != COMMON) & (np.array(list(map(len, forms))) <= _SHORT)

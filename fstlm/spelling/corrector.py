@@ -418,7 +418,7 @@ class Corrector:
 
         Unless `kind` is given, each file's name picks it.
         """
-        options = {"threshold": threshold, "lines": lines, "columns": columns}
+        options: dict[str, Any] = {"threshold": threshold, "lines": lines, "columns": columns}
         work = partial(self._check_file, kind=kind, encoding=encoding, **options)
         listed = [Path(path).absolute() for path in items_of(paths, "path")]
         return ordered_map(work, listed) if client is None else on_cluster(client, work, listed)

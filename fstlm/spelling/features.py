@@ -15,7 +15,7 @@ from fstlm.spelling.lookup.candidates import BY_EAR, DOUBLED, WHOLE_WORD
 from fstlm.spelling.model.languages import NEAR
 from fstlm.spelling.model.speller import Speller
 from fstlm.spelling.model.unknown import LIKELIEST, Parts, is_inflection
-from fstlm.spelling.model.weights import ROW
+from fstlm.spelling.model.weights import ROW, Weights
 from fstlm.spelling.model.words import COMMON, RARE, TECHNICAL, UNKNOWN
 from fstlm.spelling.tokens import Tokens, passage_end
 from fstlm.text.prose import CAPITAL, CODE, END, FIXED, INITIAL, LOWER, NUMBER, UPPER
@@ -277,4 +277,4 @@ def features(speller: Speller, tokens: Tokens, found: Found, context: Context) -
                 vectors[each], words.entries["label"][arcs["entry"][single]]
             )
             rows["neighbours"][single], rows["neighbours_fit"][single] = typed[each] - meant, -meant
-    return rows.view(np.float32).reshape(len(arcs), len(ROW))
+    return rows.view(np.float32).reshape(len(arcs), len(Weights._fields))

@@ -124,7 +124,8 @@ def within(lattice: WordLattice, grammar: Grammar) -> Lattice:
     labels = [tokens.get(w) or folded.get(fold(w), other) if w else EPSILON for w in words]
     last, arcs = len(linked.first) - 2, linked.arcs
     columns = _sources(linked), arcs["target"], labels, arcs["cost"], np.arange(len(arcs))
-    ended = map(np.append, columns, (last, last + 1, grammar.end, 0, len(arcs)), strict=True)
+    closing = last, last + 1, grammar.end, 0, len(arcs)
+    ended = [np.append(np.asarray(c), item) for c, item in zip(columns, closing, strict=True)]
     product = compose(Lattice.from_arcs(last + 2, *ended), grammar.source, keep_steps=True)
     if not len(product.finals()):
         raise FstlmError(
@@ -146,4 +147,4 @@ def _as_lattice(product: Product, arcs: Array) -> Lattice:
     steps, costs = steps[alive[steps["after"]]], product.step_costs()[alive[steps["after"]]]
     own = arcs[product.lattice.arcs["tag"][steps["arc"]]]
     ends = numbers[steps["before"]], numbers[steps["after"]]
-    return Lattice.from_arcs(numbers.max() + 1, *ends, own["label"], costs, own["tag"])
+    return Lattice.from_arcs(int(numbers.max()) + 1, *ends, own["label"], costs, own["tag"])

@@ -84,12 +84,16 @@ def rule_tables(model: EditModel, letters: list[str], numbers: Mapping[str, int]
     floors, given = model.floors, model.all_rules(letters)
     rules = {("", " "): floors.extra_space, (" ", ""): floors.lost_space}
     rules |= {rule: cost for rule, cost in given.items() if not is_whole_word(rule)}
-    reach, tables = (
+    by_letter, by_sound = hashed(rules), hashed(model.sounds)  # These fill the trie.
+    return RuleTables(
+        _table(trie),
+        by_letter,
+        by_sound,
+        float(floors.substitution),
+        float(model.first_letter),
+        float(model.by_ear),
         max(len(intended) for intended, _ in rules) - 1,
-        [*map(hashed, (rules, model.sounds))],
     )
-    costs = map(float, (floors.substitution, model.first_letter, model.by_ear))
-    return RuleTables(_table(trie), *tables, *costs, reach)  # type: ignore[call-arg]
 
 
 @inline

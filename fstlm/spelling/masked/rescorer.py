@@ -71,6 +71,13 @@ def opinion(first_pass: Array, scores: Array) -> Opinion:
     return Opinion(*np.broadcast_arrays(*columns, pieces[1:], pieces[0], guessed[1:], guessed[0]))
 
 
+@cache
+def _learned() -> Network:
+    data = resources.files("fstlm") / "data" / "accurate.fstlm"
+    with resources.as_file(data) as path, store.opened(path) as part:
+        return Network.from_part(part)
+
+
 @dataclass(frozen=True)
 class MaskedPass:
     """Asks a masked language model about each word that is less than `sure`.
@@ -82,7 +89,7 @@ class MaskedPass:
 
     model: StrPath = DEFAULT_MODEL
     sure: float = 0.994
-    network: Network = field(default_factory=lambda: _learned(), repr=False)
+    network: Network = field(default_factory=_learned, repr=False)
     effort = Effort((24,) * 3, (14.0,) * 3, (0.0,) * 3, (14.0,) * 3, (10.0, 11.0, 11.0), 14.0)
 
     def __post_init__(self) -> None:
@@ -113,10 +120,3 @@ class MaskedPass:
 
 
 _opened = cache(MaskedModel)
-
-
-@cache
-def _learned() -> Network:
-    data = resources.files("fstlm") / "data" / "accurate.fstlm"
-    with resources.as_file(data) as path, store.opened(path) as part:
-        return Network.from_part(part)

@@ -180,7 +180,7 @@ class Speller:
             UnknownWords.from_part(parts["unknown"]),
             Sounds.from_part(parts["sounds"], size),
             languages,
-            nearby and Neighbours.from_part(nearby, len(lm.vocabulary)),
+            Neighbours.from_part(nearby, len(lm.vocabulary)) if nearby else None,
             Candidates.from_part(parts["stored"], size),
             provenance=part.settings["provenance"],
             orthography=ENGLISH._replace(**part.settings.get("orthography", {})),

@@ -47,8 +47,9 @@ def _by_passage(text: str, tokens: Array, lines: str, count: int) -> list[tuple[
 def _mistakes(typed: list[str], intended: list[str]) -> list[list[int]]:
     """The stretches that differ, with a token more on each side: [start, stop] in both lists."""
     found: list[list[int]] = []
-    for kind, low, high, start, stop in Levenshtein.opcodes(typed, intended):
-        if kind != "equal":
+    for step in Levenshtein.opcodes(typed, intended):
+        if step.tag != "equal":
+            low, high, start, stop = step.src_start, step.src_end, step.dest_start, step.dest_end
             before = min(1, low, start)
             if found and found[-1][1] > low - before:
                 found[-1][1], found[-1][3] = high + 1, stop + 1
