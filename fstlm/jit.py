@@ -4,29 +4,22 @@ Kernels see only arrays, scalars and named tuples of them. They never allocate: 
 drop its reference counting, which otherwise dominates tight loops and compile time. They do not
 check bounds either, so their callers validate. Read-only arrays are a type of their own to
 Numba; `frozen` keeps built and mapped arrays on one compiled signature.
-
-The cache extends classes that Numba does not make public, because its own would run stale or
-damaged code. So pyproject.toml bounds Numba's version, and tests/test_jit.py checks the fit.
 """
 
 import contextlib
 import functools
-import pickle
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
-import xxhash
 from llvmlite import ir
 from numba import types
-from numba.core import caching, cgutils
+from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from fstlm import progress
+from fstlm.compiler import Cache, Compiler
 
 Array = NDArray[Any]
 
@@ -36,69 +29,20 @@ i64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 u64: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
 f64: Callable[[Any], float] = np.float64
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": Compiler,
+}
 _BYTE, _INT32, _INT64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
-
-
-@functools.cache
-def _stamp(module: str) -> int:
-    """A hash of a module's source, and of every module whose kernels or constants it can reach."""
-    digest = xxhash.xxh3_64(Path(sys.modules[module].__file__ or "").read_bytes())
-    for name, value in sorted(vars(sys.modules[module]).items()):
-        if isinstance(value, int | float):
-            digest.update(f"{name}={value}".encode())
-        elif hasattr(value, "py_func") and value.py_func.__module__ != module:
-            digest.update(str(_stamp(value.py_func.__module__)).encode())
-    return digest.intdigest()
-
-
-class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
-    """Each entry carries its key and a checksum, since damaged machine code would still run."""
-
-    def save(self, key: Any, data: Any) -> None:
-        payload = self._dump(data)
-        super().save(key, (key, xxhash.xxh3_64_intdigest(payload), payload))
-
-    def load(self, key: Any) -> Any:
-        saved_key, checksum, payload = super().load(key) or (None, 0, b"")
-        sound = saved_key == key and checksum == xxhash.xxh3_64_intdigest(payload)
-        return pickle.loads(payload) if sound else None
-
-
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    """Numba's cache, which watches only the kernel's own file, made to watch its callees too."""
-
-    def __init__(self, function: Any) -> None:
-        super().__init__(function)
-        self._cache_file.__class__ = _CheckedFiles
-
-    def _index_key(self, sig: Any, codegen: Any) -> Any:
-        tuples = [t.instance_class.__module__ for t in sig if isinstance(t, types.BaseNamedTuple)]
-        stamps = map(_stamp, [__name__, self._py_func.__module__, *tuples])
-        return (*super()._index_key(sig, codegen), *stamps)
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            # Not `load_overload`, which first spends a tenth of a second preparing to compile.
-            compiled = self._load_overload(sig, target_context)
-        except Exception:  # Unpickling a damaged entry can raise anything.
-            compiled = None
-            with contextlib.suppress(OSError):
-                self.flush()
-        if compiled is None:
-            progress.display.compiling()
-        return compiled
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with contextlib.suppress(OSError):  # A full disk should cost time, not the result.
-            super().save_overload(sig, data)
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first call from Python, cache on disk, and run without the GIL."""
     dispatcher = numba.njit(function, nogil=True, **_OPTIONS)
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
-        dispatcher._cache = _Cache(function)
+        dispatcher._cache = Cache(function)
     return dispatcher
 
 

@@ -11,8 +11,10 @@ class Display:
     def task(self, label: str, total: float | None) -> Iterator[Callable[[float], None]]:
         yield lambda amount: None
 
-    def compiling(self) -> None:
-        """A kernel is not in the cache, and is about to be compiled."""
+    @contextmanager
+    def compiling(self) -> Iterator[None]:
+        """Surrounds the compiling of a kernel that is not in the cache."""
+        yield
 
 
 display = Display()

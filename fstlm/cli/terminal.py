@@ -63,7 +63,7 @@ def print_fields(fields: Mapping[str, Any], as_json: bool) -> None:
 class _Bars(progress.Display):
     def __init__(self) -> None:
         self._bars: Any = None
-        self._told = False
+        self._compiled = 0
 
     @contextmanager
     def task(self, label: str, total: float | None) -> Iterator[Callable[[float], None]]:
@@ -90,10 +90,19 @@ class _Bars(progress.Display):
                 bars.stop()
                 self._bars = None
 
-    def compiling(self) -> None:
-        if not self._told:
-            self._told = True
+    @contextmanager
+    def compiling(self) -> Iterator[None]:
+        self._compiled += 1
+        if self._compiled == 1:
             note("compiling for this machine; later runs will start at once")
+        line = f"kernel {self._compiled} " + "·" * min(self._compiled, 40)
+        if drawn := sys.stderr.isatty() and self._bars is None:
+            print(line, end="\r", file=sys.stderr, flush=True)
+        try:
+            yield
+        finally:
+            if drawn:
+                print(" " * len(line), end="\r", file=sys.stderr, flush=True)
 
 
 def set_up() -> None:
