@@ -9,6 +9,7 @@ import argparse
 import random
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 
 import fstlm
@@ -50,6 +51,13 @@ def clean(corrector: fstlm.Corrector, documents: list[str]) -> str:
     return (
         f"{total:,} words, changed {whole / total:.3%} as documents, {by_line / total:.3%} by line"
     )
+
+
+def sample(documents: list[str], words: int | None) -> list[str]:
+    """Documents drawn at random, until they have so many words."""
+    drawn = random.Random(0).sample(documents, len(documents))
+    sizes = accumulate((len(document.split()) for document in drawn), initial=0)
+    return [d for d, size in zip(drawn, sizes, strict=False) if not words or size < words]
 
 
 def clean_texts(found: ingredients.Ingredients) -> dict[str, list[str]]:
@@ -112,8 +120,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", type=Path)
     parser.add_argument("--cache", type=Path, default=ROOT / "build/ingredients")
+    parser.add_argument("--accurate", action="store_true")
+    parser.add_argument("--words", type=int, help="of each clean text, if not all of it")
     arguments = parser.parse_args()
-    corrector, found = fstlm.Corrector.english(), ingredients.fetch(arguments.cache)
+    corrector = fstlm.Corrector.english(accurate=arguments.accurate)
+    found = ingredients.fetch(arguments.cache)
     trained_on, sets = set(mistakes.pairs(found)), arguments.sets
     lists = {path: read_pairs(path) for path in sets if path.name.endswith(".pairs.tsv")}
     for path in sets:
@@ -129,7 +140,7 @@ def main() -> None:
             part = [p for p in pairs if ((p[0].lower(), p[1].lower()) in trained_on) == seen]
             print(f"  {name}:", words(corrector, part) if part else "none")
     for name, documents in clean_texts(found).items():
-        print(name, clean(corrector, documents))
+        print(name, clean(corrector, sample(documents, arguments.words)))
 
 
 if __name__ == "__main__":

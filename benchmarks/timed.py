@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from importlib import resources
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,31 @@ def _lines(path: str) -> list[str]:
     return Path(path).read_text("utf-8").splitlines()
 
 
-def correct(path: str) -> Work:
+def correct(path: str, *, accurate: bool = False) -> Work:
     import fstlm
 
-    corrector, lines = fstlm.Corrector.english(), _lines(path)
+    corrector, lines = fstlm.Corrector.english(accurate=accurate), _lines(path)
     corrector.correct("Thsi loads the kernels, and is not remembered.")
     return lambda: corrector.correct_batch(lines)
+
+
+def correct_accurately(path: str) -> Work:
+    return correct(path, accurate=True)
+
+
+def roberta_pass(path: str) -> Work:
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    name = "FacebookAI/roberta-base"
+    tokenizer, network = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
+
+    @torch.inference_mode()
+    def work() -> None:
+        for batch in batched(sorted(_lines(path), key=len), 32, strict=False):
+            network(**tokenizer(list(batch), padding=True, truncation=True, return_tensors="pt"))
+
+    return work
 
 
 def suggest(path: str) -> Work:

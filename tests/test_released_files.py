@@ -33,7 +33,12 @@ def test_a_released_file_gives_what_it_gave(path, expected):
             "counts"
         ]
         return
-    scores = fstlm.load(path).score_batch(expected["scores"])
-    assert scores.tolist() == pytest.approx(list(expected["scores"].values()), abs=1e-4)
+    if "scores" in expected:
+        scores = fstlm.load(path).score_batch(expected["scores"])
+        assert scores.tolist() == pytest.approx(list(expected["scores"].values()), abs=1e-4)
+    for observed, intended in expected.get("rewrites", {}).items():
+        assert fstlm.load(path).transduce(observed)[0].text == intended
+    for typed, intended in expected.get("suggestions", {}).items():
+        assert fstlm.Corrector.load(path).suggest(typed)[0] == intended
     for typed, intended in expected.get("corrections", {}).items():
         assert fstlm.Corrector.load(path).correct(typed) == intended

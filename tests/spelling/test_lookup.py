@@ -19,7 +19,7 @@ WORDS = "phone photo fun rough enough tough think thing café cafes a an na ban 
 SAID = {"rough": "\ue001\ue002\ue003", "fun": "\ue003\ue002\ue004"}
 RULES = {
     ("ph", "f"): 1.5,
-    ("ough ", "uff "): 2.0,
+    ("gh ", "ff "): 2.0,
     (" th", " f"): 1.0,
     ("n", "nn"): 3.0,
     ("e ", " "): 2.2,
@@ -57,7 +57,7 @@ def costs(speller, typed, finder=IndexFinder):
         ("phon", "phone", 2.2),
         ("fink", "think", 1.0),
         ("thing", "think", 0.3),
-        ("tuff", "tough", 2.0),
+        ("touff", "tough", 2.0),
         ("ruf", "rough", 1.0 + 0.1 + 0.4 + 0.2),
         ("cafe", "café", 1.5),
         ("bannanna", "banana", 6.0),

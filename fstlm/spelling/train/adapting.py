@@ -1,6 +1,7 @@
 """Teaching a corrector's machines a user's own text, words or mistakes."""
 
 import math
+import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from fstlm import limits
 from fstlm.channel.edits import EditModel
-from fstlm.errors import FstlmError
+from fstlm.errors import FstlmError, FstlmWarning
 from fstlm.lm.mixture.interpolation import mix
 from fstlm.lm.model import LanguageModel
 from fstlm.lm.smoothing.estimators import train
@@ -52,7 +53,10 @@ def _with_text(speller: Speller, text: Text, weight: float, encoding: str) -> Sp
         # Dialects and capitalised forms share a token, and the text has to use the same one.
         tokens[new.token] = kept.token
     sentences = [[tokens.get(word, word) for word in line.split()] for line in found.sentences]
-    mixed = speller.with_lm(mix([speller.lm, train(sentences)], [1 - weight, weight]))
+    # A page is too short to estimate discounts from, which is no fault of the user's.
+    with warnings.catch_warnings(action="ignore", category=FstlmWarning):
+        own = train(sentences)
+    mixed = speller.with_lm(mix([speller.lm, own], [1 - weight, weight]))
     return replace(mixed, words=mixed.words.updated(words, mixed.lm))
 
 
