@@ -10,7 +10,9 @@ from itertools import chain
 import numpy as np
 
 from fstlm import limits
+from fstlm.channel.edits import UNIFORM
 from fstlm.spelling.lookup.candidates import GAP, QUERY
+from fstlm.spelling.lookup.pieces import CROWD
 from fstlm.spelling.model.entries import key_lines, names_of
 from fstlm.spelling.model.speller import ALONE, Speller
 from fstlm.spelling.model.words import COMMON, REPLACED, UNKNOWN
@@ -23,7 +25,13 @@ the longer a query is, the more mistakes it may have."""
 _REACH = 10.0
 """No entry is offered that costs this much more than a name that is not listed."""
 
-_MARGIN, _MOST = ALONE.margin[UNKNOWN], ALONE.most[UNKNOWN]
+_EDIT = min(UNIFORM.deletion, UNIFORM.transposition)
+"""The least that a slip of the hand costs. The index looks two edits away only if that could give a
+better first name or, where more are wanted, if the first is an edit away."""
+
+_MARGIN, _MOST = ALONE.margin[UNKNOWN], CROWD // 3
+"""The second is the fewest candidates for which the index tries crowded names."""
+
 _MOST_PRICED = 128
 _NOTHING = "\x01"
 """Stands for an empty query. No entry has it, so nothing is found."""
@@ -41,8 +49,9 @@ def suggestions(
     keys, data = lines.split("\n"), lines.replace("\0", _NOTHING).encode()
     own, rarest = words.vocabulary.look_up(data)[::2].tolist(), words.rarest + _UNLISTED + _REACH
     margin, most = _MARGIN if scored or n > 1 else 0.0, min(max(n, _MOST), _MOST_PRICED)
+    dear = words.entries["prior"].item(words.suggested.item(0)) + _EDIT * (0.9 if margin else 2)
     queries = [
-        (entry, 0, rarest + _UNLISTED_LETTER * len(key), margin, 0.0, most)
+        (entry, 0, rarest + _UNLISTED_LETTER * len(key), margin, dear, most)
         for entry, key in zip(own, keys, strict=False)
     ]
     first, items = speller.finder.find(data, np.array(queries, QUERY))
@@ -52,7 +61,8 @@ def suggestions(
         found: dict[str, float] = {}
         if entry >= len(SPECIALS) and _is_answer(words.entries[entry]):
             found = dict.fromkeys(sorted(names_of(words, entry), key=text.strip().__ne__)[:n], 1.0)
-        total = math.exp(_REACH) + sum(math.exp(-cost) for cost in costs[start:stop])
+        total = math.exp(_REACH)
+        total += sum(math.exp(-cost) for cost in costs[start:stop]) if scored else 0.0
         for at in range(start, stop):
             if len(found) == n or costs[at] > 0:
                 break
