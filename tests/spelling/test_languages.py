@@ -74,6 +74,16 @@ def test_compounds_are_those_that_hunspell_accepts(dic, tmp_path):
     assert corrector.speller.channel.rules["ü", "ue"] < corrector.speller.channel.floors.insertion
 
 
+def test_an_abbreviation_in_the_dictionary_is_kept(dic):
+    corrector = fstlm.build(lexicon=dic("", "Nr. usw. nur uns"), frequencies={"nur": 9, "uns": 9})
+    assert corrector.correct("Nr. 4 usw. nurr") == "Nr. 4 usw. nur"
+
+
+def test_a_language_with_compounds_is_slower_to_split(dic):
+    free, plain = (fstlm.build(lexicon=dic(*given)).weights for given in (GERMAN, RUSSIAN))
+    assert free.split > plain.split
+
+
 def test_a_compound_in_use_can_be_suggested(dic):
     corrector = fstlm.build(lexicon=dic(*GERMAN), frequencies={"die": 90, "haustür": 5})
     assert corrector.suggest("haustr")[0] == "Haustür"

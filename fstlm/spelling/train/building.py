@@ -163,7 +163,7 @@ def build(
         known = language_of(code, dictionary, shares)
         speller = _of_language(known, code, text, lm, noise, order, encoding)
         del known, dictionary, shares  # They are as large as all that is still to be made.
-        weights = dictionary_weights(speller.channel, real_words=bool(listed))
+        weights = dictionary_weights(speller, real_words=bool(listed))
     else:
         found, noise = (
             Survey() if text is None else survey(text, encoding),

@@ -7,10 +7,10 @@ from importlib import resources
 from itertools import pairwise, permutations
 from typing import Any
 
-from fstlm.channel.channel import Channel
 from fstlm.channel.edits import EditModel
 from fstlm.channel.ready import LAYOUTS, keyboard
 from fstlm.spelling.lookup.pricing import LONGEST_SIDE
+from fstlm.spelling.model.speller import Speller
 from fstlm.spelling.model.weights import AS_GIVEN, Weights
 from fstlm.text.hunspell import Dictionary
 from fstlm.text.orthography import VOWELS
@@ -20,6 +20,10 @@ _LAYOUT_OF = {"fr": "azerty"} | dict.fromkeys(("de", "cs", "sk", "hu", "sl", "sh
 
 NEVER = AS_GIVEN.doubled
 """A weight that rules a correction out."""
+
+_COMPOUND, _NAME = 4.0, 1.0
+"""What it costs more to split a word in a language that makes compounds, and to change one with a
+capital in a language whose nouns look like names."""
 
 type Rule = tuple[str, str]
 
@@ -34,7 +38,7 @@ def _keys(dictionary: Dictionary, code: str | None, letters: set[str]) -> set[Ru
     """Neighbouring keys: by the dictionary, the language, or else the alphabet."""
     if dictionary.keys:
         beside = (pair for run in dictionary.keys for pair in pairwise(fold(run)))
-        return {rule for pair in beside for rule in permutations(pair)}
+        return {rule for pair in beside for rule in permutations(pair, 2)}
     fitting = max(("qwerty", "jcuken"), key=lambda name: len(letters & {*"".join(LAYOUTS[name])}))
     rules = keyboard(_LAYOUT_OF.get(code or "", fitting)).rules
     return {(a, b) for a, b in rules if len(b) == 1}
@@ -70,13 +74,17 @@ def starting_channel(kinds: Mapping[str, set[Rule]], costs: Mapping[str, float])
     return channel
 
 
-def dictionary_weights(channel: Channel, *, real_words: bool) -> Weights:
+def dictionary_weights(speller: Speller, *, real_words: bool) -> Weights:
     """For a new corrector with a dictionary.
 
     Args:
         real_words: Whether a word that the dictionary accepts may be changed.
     """
-    if not isinstance(channel, EditModel):
+    if not isinstance(speller.channel, EditModel):
         return AS_GIVEN
     weights = Weights(**learned()["weights"])
+    weights = weights._replace(
+        split=weights.split + _COMPOUND * bool(speller.compounds),
+        initial=weights.initial + _NAME * speller.orthography.capital_nouns,
+    )
     return weights if real_words else weights._replace(real_word=NEVER)

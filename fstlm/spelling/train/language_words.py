@@ -6,6 +6,7 @@ misspelling. Misspellings are common too, so no frequency makes it likelier than
 """
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -67,7 +68,8 @@ class Language:
     def compounds(self) -> Compounds | None:
         places: dict[str, int] = {}
         for piece, place in self.dictionary.pieces.items():
-            places[key] = places.get(key := fold(piece), 0) | place
+            key = fold(piece)
+            places[key] = places.get(key, 0) | place
         return Compounds(places) if places else None
 
     def _keyed(self) -> Iterator[tuple[str, str]]:
@@ -124,9 +126,9 @@ class Language:
             if len(clitic) == 1 or clitic not in self._listed:
                 yield Word(clitic, self._prior(clitic), word_class=RARE, flags=KEPT)
         yield from self._listed.values()
-        # The scan parts a word at a hyphen, so each part has to be left alone.
-        tied = [form for form in self._listed if "-" in form or (self.clitics and "'" in form)]
-        parts = " ".join(tied).replace("-", " ").replace("'", " " if self.clitics else "'").split()
+        # The scan parts a word at a hyphen or a period, so each part has to be left alone.
+        ties = re.compile("[-.']" if self.clitics else "[-.]")
+        parts = ties.sub(" ", " ".join(filter(ties.search, self._listed))).split()
         kept = [*self.dictionary.unsuggested, *dict.fromkeys(parts)]
         for text, key in zip(kept, self.keys(kept), strict=True):
             yield Word(text, self._prior(key), word_class=RARE, flags=KEPT)
