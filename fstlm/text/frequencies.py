@@ -21,6 +21,9 @@ CLITICS = {
 }
 """The words that stand before an apostrophe. `wordfreq` counts the short ones without it."""
 
+_UNSPACED = ("ja", "ko", "zh")
+"""`wordfreq` counts units of these that no space parts."""
+
 
 def language_code(language: str) -> str:
     """`pt` for `pt_BR`."""
@@ -32,10 +35,11 @@ def language_code(language: str) -> str:
 def of_language(code: str) -> dict[str, float]:
     """The share of running words that each spelling has. Its keys are those of `lookup_keys`."""
     wordfreq = require_extra("wordfreq", "languages")
-    if code not in (files := wordfreq.available_languages()):
+    files = {c: path for c, path in wordfreq.available_languages().items() if c not in _UNSPACED}
+    if code not in files:
         raise FstlmError(
-            f"wordfreq has no language {code!r}; give your own frequencies, or choose from "
-            + ", ".join(sorted(files))
+            f"wordfreq has no language {code!r} whose words are parted by spaces; give your own "
+            "frequencies, or choose from " + ", ".join(sorted(files))
         )
     bands = enumerate(wordfreq.read_cBpack(files[code]))
     return {w: p for band, words in bands for p in [wordfreq.cB_to_freq(-band)] for w in words}

@@ -116,6 +116,15 @@ def _parsed(path: StrPath, affixes: Path) -> tuple[Any, Any, str]:
     return rules, entries.words, context.encoding
 
 
+def _check_encoding(stems: str, encoding: str, path: StrPath, affixes: Path) -> None:
+    """An affix file without SET stands for Latin-1, in which UTF-8 would pass for other letters."""
+    as_utf8 = stems.encode(encoding, "surrogateescape").decode(errors="replace")
+    if as_utf8 != stems and "\ufffd" not in as_utf8:
+        raise FstlmError(f"{path} is UTF-8 text; put the line SET UTF-8 first in {affixes.name}")
+    if re.search("[\udc80-\udcff]", stems):
+        raise FstlmError(f"{path} is not {encoding} text; mend SET in {affixes.name}")
+
+
 def _without_clitics(rules: Any) -> list[str]:
     """Take out the prefixes that end in an apostrophe, as French l' does, and return them."""
     clitics: dict[str, None] = {}
@@ -157,8 +166,7 @@ def read_dictionary(path: StrPath, affixes: Path, *, split_clitics: bool = True)
             raise FstlmError(
                 f"{path} spells over {limits.LEXICON_WORDS:,} words; give a list of the commonest"
             )
-    if re.search("[\udc80-\udcff]", "".join([*words, *unsuggested, *forbidden])):
-        raise FstlmError(f"{path} is not {encoding} text; mend SET in {affixes.name}")
+    _check_encoding("".join(entry.stem for entry in entries), encoding, path, affixes)
 
     def single(texts: Iterable[str]) -> list[str]:
         kept = (text for text in texts if len(text.split()) == 1 and not text.isdigit())

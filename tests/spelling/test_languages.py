@@ -141,8 +141,21 @@ def test_frequencies_from_wordfreq():
     pytest.importorskip("wordfreq")
     corrector = fstlm.build(language="is_IS")
     assert corrector.correct("Þetta er ekkki gott") == "Þetta er ekki gott"
-    with pytest.raises(FstlmError, match=r"no language 'xx'.*ru"):
-        fstlm.build(language="xx")
+    for code in ("xx", "zh"):
+        with pytest.raises(FstlmError, match=rf"no language '{code}'.*ru"):
+            fstlm.build(language=code)
+
+
+def test_a_dictionary_is_read_in_the_encoding_that_it_names(dic):
+    path = dic("", "Tür größer")
+    path.with_suffix(".aff").write_text("")
+    with pytest.raises(FstlmError, match="SET UTF-8"):
+        fstlm.build(lexicon=path)
+    path.write_text("2\nTür\ngrößer\n", "latin-1")
+    assert fstlm.build(lexicon=path).suggest("Tur") == ["Tür"]
+    path.with_suffix(".aff").write_text("SET UTF-8\n")
+    with pytest.raises(FstlmError, match="mend SET"):
+        fstlm.build(lexicon=path)
 
 
 @pytest.mark.parametrize(
