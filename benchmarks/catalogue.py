@@ -47,7 +47,7 @@ def _accuracy(path: Path, names: list[str], meant: list[str], typed: list[str]) 
         report(f"RapidFuzz, {who}", (names[index] for _, _, index in best))
 
 
-def _seconds(work: Callable[[], object], rounds: int = 3) -> float:
+def _seconds(work: Callable[[], object], rounds: int = 5) -> float:
     times = []
     for _ in range(rounds):
         start = time.process_time()
@@ -69,7 +69,7 @@ def _speed(path: Path, names: list[str], typed: list[str]) -> None:
             peer.create_dictionary_entry(name, 1)
 
     def look_up(verbosity: Verbosity) -> float:
-        return _seconds(lambda: [peer.lookup(query, verbosity, 2) for query in typed], 1)
+        return _seconds(lambda: [peer.lookup(query, verbosity, 2) for query in typed])
 
     ours, peer = build(), SymSpell()  # Compiles what is not cached.
     building, loading = _seconds(build), _seconds(load, 1)
