@@ -97,6 +97,13 @@ def test_an_apostrophe_parts_words_where_the_dictionary_says_so(dic, tmp_path):
     assert corrector.correct("lhomme aujourd'hui le week-end") == "l'homme aujourd'hui le week-end"
 
 
+def test_a_lost_apostrophe_comes_back(dic):
+    path = dic(FRENCH[0], FRENCH[1] + " eau/L au")
+    counts = {"le": 2000, "au": 600, "l'eau": 30, "aujourd'hui": 50, "l'homme": 2000, "à": 10**5}
+    corrector = fstlm.build(lexicon=path, frequencies=counts)
+    assert corrector.correct("aujourdhui leau monte") == "aujourd'hui l'eau monte"
+
+
 def test_orthography_follows_the_counts():
     english = Orthography.of({"the": 50, "a": 20, "don't": 2, "it's": 2})
     french = Orthography.of({"le": 50, "y": 2, "l'eau": 9, "aujourd'hui": 1})

@@ -86,8 +86,11 @@ def language_of(
         shares, keys = frequencies.of_language(code), partial(frequencies.lookup_keys, code=code)
         clitics += frequencies.CLITICS.get(code, ())
     if clitics or Orthography.of(shares).elides:
-        shares, seen = _parted(shares)
+        parted, seen = _parted(shares)
         clitics = clitics or seen
+        # What no clitic starts, such as aujourd'hui, is one word as well.
+        tied = (word for word in shares if "'" in word and word.split("'")[0] not in clitics)
+        shares = parted | {word: shares[word] for word in tied}
     dictionary = dictionary or _guessed_dictionary(shares, code in ("de", "el") and not given)
     if not any(is_correctable(list(dictionary.words[:: 1 + len(dictionary.words) // 1000]))):
         raise FstlmError("there is no word to correct to; a word is made of letters")
@@ -151,9 +154,11 @@ def speller_of(
     if channel is None:
         used = Counter(filter(str.isalpha, "".join(keys)))
         letters = {letter for letter, count in used.items() if count > used.total() / 10_000}
-        channel = starting_channel(
+        edits = starting_channel(
             kinds_of_slip(language.dictionary, code, letters), learned()["slips"]
         )
+        # An elision's apostrophe is left out as readily as an accent.
+        channel = edits.with_rules({("'", ""): edits.floors.accent} if language.clitics else {})
     return Speller(
         lm,
         channel,

@@ -21,9 +21,9 @@ _LAYOUT_OF = {"fr": "azerty"} | dict.fromkeys(("de", "cs", "sk", "hu", "sl", "sh
 NEVER = AS_GIVEN.doubled
 """A weight that rules a correction out."""
 
-_COMPOUND, _NAME = 4.0, 1.0
-"""What it costs more to split a word in a language that makes compounds, and to change one with a
-capital in a language whose nouns look like names."""
+_COMPOUND, _ELISION, _NAME = 4.0, 2.0, 1.0
+"""What it costs more to split a word in a language that makes compounds, and in one that elides;
+and to change a word with a capital in one whose nouns look like names."""
 
 type Rule = tuple[str, str]
 
@@ -82,9 +82,9 @@ def dictionary_weights(speller: Speller, *, real_words: bool) -> Weights:
     """
     if not isinstance(speller.channel, EditModel):
         return AS_GIVEN
-    weights = Weights(**learned()["weights"])
+    weights, habits = Weights(**learned()["weights"]), speller.orthography
     weights = weights._replace(
-        split=weights.split + _COMPOUND * bool(speller.compounds),
-        initial=weights.initial + _NAME * speller.orthography.capital_nouns,
+        split=weights.split + _COMPOUND * bool(speller.compounds) + _ELISION * habits.elides,
+        initial=weights.initial + _NAME * habits.capital_nouns,
     )
     return weights if real_words else weights._replace(real_word=NEVER)

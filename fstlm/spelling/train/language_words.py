@@ -39,6 +39,9 @@ _AT_ONCE = 10_000
 _ELIDED = 1e-7
 """A word with a clitic before it can be suggested, as one word, if it is likelier than this."""
 
+_LETTER_WORD = 1e-3
+"""One letter is a word, and no label, if it is likelier than this."""
+
 
 @dataclass(frozen=True)
 class Language:
@@ -111,13 +114,14 @@ class Language:
         hosts = [
             word
             for form, word in self._listed.items()
-            if word.prior < -math.log(_ELIDED) and base_letter(form[0]) in VOWELS + "hœæ"
+            if word.prior < -math.log(_ELIDED if len(form) > 1 else _LETTER_WORD)
+            and base_letter(form[0]) in VOWELS + "hœæ"
         ]
         all_hosts = math.log(sum(math.exp(-word.prior) for word in hosts) or 1)
         for clitic in filter(self.shares.__contains__, self.clitics):
             for word in hosts:
                 prior = self._prior(clitic) + word.prior + all_hosts
-                if prior < -math.log(_ELIDED) and (word.text.islower() and len(word.text) > 1):
+                if prior < -math.log(_ELIDED) and word.text.islower():
                     yield Word(f"{clitic}'{word.text}", prior)
 
     def words(self) -> Iterator[Word]:
