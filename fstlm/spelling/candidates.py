@@ -19,8 +19,8 @@ from fstlm.text.vocabulary import intern
 
 NONE = -1
 _GAP = ord(GAP)
-_SHORT = 3
-"""A form of so few bytes is near so many words that context has to choose from twice as many."""
+_SHORT, _MORE = 3, 14
+"""A form of so few bytes is near so many words that context has to choose from so many more."""
 
 _AT_ONCE = 2000
 """Forms in one call of a kernel, which cannot be interrupted."""
@@ -83,7 +83,7 @@ def find(speller: Speller, tokens: Tokens, effort: Effort) -> Found:
     queries["hint"] = entries["meant"][np.maximum(fact["entry"], 0)]
     for name in ("most", "margin", "dear"):
         queries[name] = np.array(getattr(effort, name))[classes]
-    queries["most"] <<= (classes != COMMON) & (np.array(list(map(len, forms))) <= _SHORT)
+    queries["most"][(classes != COMMON) & (np.array(list(map(len, forms))) <= _SHORT)] += _MORE
     if len(pair := np.flatnonzero(is_pair)):
         joined = fact["joined"][pair]
         queries[pair] = (NONE, 0, 0.0, max(effort.margin), 0.0, 0)

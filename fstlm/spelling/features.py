@@ -16,7 +16,7 @@ from fstlm.spelling.model.languages import NEAR
 from fstlm.spelling.model.speller import Speller
 from fstlm.spelling.model.unknown import LIKELIEST, Parts, is_inflection
 from fstlm.spelling.model.weights import ROW, Weights
-from fstlm.spelling.model.words import COMMON, RARE, TECHNICAL, UNKNOWN
+from fstlm.spelling.model.words import ATTESTED, COMMON, RARE, TECHNICAL, UNKNOWN
 from fstlm.spelling.tokens import Tokens, passage_end
 from fstlm.text.prose import CAPITAL, CODE, END, FIXED, INITIAL, LOWER, NUMBER, UPPER
 from fstlm.text.scanning import NEWLINE
@@ -28,7 +28,7 @@ to be less than this share of the mean."""
 
 _PLAINLY_WRONG = 4.0
 """A word counts as half a mistake when the channel and G prefer a correction by this much; by
-twice as much if it has a telling capital, or is a rare word."""
+twice as much if it has a telling capital, or is a known word."""
 
 _USUAL_MISTAKE, _ACRONYM_LETTERS, _FAR_BEHIND, _APOSTROPHE = 5.0, 4, 10.0, ord("'")
 
@@ -146,6 +146,7 @@ def _of_words(text: _Text, arc: Any, row: Any) -> None:
     row.prior, row.typed_prior = meant.prior + text.entries[arc.second].prior, fact.prior
     row.listed, row.misspelling = typed.meant == arc.entry and not arc.second, typed.meant > 0
     row.technical, row.typed_technical = meant.flags & TECHNICAL, fact.flags & TECHNICAL
+    row.attested = rare and fact.flags & ATTESTED != 0
     row.outside_model, row.typed_outside_model = meant.label == UNK, fact.label == UNK
     row.foreign = 1 + fact.foreign / NEAR
 
@@ -159,6 +160,9 @@ def _of_words(text: _Text, arc: Any, row: Any) -> None:
         shape == INITIAL and following.joined and following.shape == CAPITAL
     )
     row.other_name, row.hyphenated = meant.capital * named, place.hyphenated
+    after = text.facts[arc.token + 1]
+    surname = after.word_class != COMMON or text.entries[after.entry].capital > 0.5
+    row.first_name = named and shape == INITIAL and surname and (rare or unknown)
     row.acronym = shape == UPPER and place.end - place.start <= _ACRONYM_LETTERS
     row.beside_code = row.real_word * (following.kind == CODE)
 
@@ -206,7 +210,7 @@ def _wrongness(text: _Text, arcs: Array, first: int, rows: Array) -> tuple[int, 
         score = arcs[i].channel + arcs[i].language
         rows[i].behind = max(score - (second if score == best else best), -_FAR_BEHIND)
     token = arcs[first].token
-    excused = text.places[token].shape >= CAPITAL or text.facts[token].word_class == RARE
+    excused = text.places[token].shape >= CAPITAL or text.facts[token].word_class != UNKNOWN
     plain = _PLAINLY_WRONG * (1 + excused)
     return stop, 1 / (1 + math.exp(best + plain))
 

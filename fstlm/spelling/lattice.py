@@ -26,10 +26,10 @@ from fstlm.text import prose
 STEPS = 4
 """An arc of W is tagged `STEPS * correction + its place in the chain`, or `~token` if it keeps."""
 
-_DOUBT = 5.0
+_DOUBT = 3.0
 """A sentence needs no search if each correction in it, alone, costs this much more than none."""
 
-_BEAM = 15.0
+_BEAM = 12.0
 
 
 class _Link(NamedTuple):

@@ -14,7 +14,7 @@ from recipes.english import exercises, ingredients, learning
 from recipes.english.machines import Kitchen
 from recipes.english.typos import Typist
 
-ROUNDS = 4
+ROUNDS = 6
 """How many times the held-out text is mistyped."""
 
 

@@ -24,6 +24,7 @@ _MANUAL_RATES = (0.0003, 0.001, 0.002, 0.01)
 _UNHEARD_OF = 16.0
 _SUBJECT = re.compile(r"\b(?:He|She|he|she|They|It)(?= )")
 _NOUN = re.compile(r"(?<=\b[Tt]he )[a-z]{3,}(?= )")
+_LONG_WORD = re.compile(r"(?<!\S)[A-Za-z][a-z]{4,}(?=[,.;:!?]?(?!\S))")
 _SENTENCE_END = re.compile(r"(?<=[a-z][.!?]) +(?=[A-Z])|\n\n")
 
 
@@ -31,8 +32,19 @@ def _tidy(message: str, words: Mapping[str, Word]) -> bool:
     """Whether a chat message seems to have no typos of its own."""
     scanned = prose.scan([message])
     rows = zip(scanned.folded.split("\n"), scanned.tokens.tolist(), strict=False)
-    plain = (key for key, place in rows if place[3] == prose.WORD and place[4] == prose.LOWER)
+    shapes = prose.LOWER, prose.INITIAL
+    plain = (key for key, place in rows if place[3] == prose.WORD and place[4] in shapes)
     return all(key in words and words[key].prior < _UNHEARD_OF for key in plain)
+
+
+def _mended(text: str, meant: Mapping[str, str]) -> str:
+    """Without the well-known misspellings that it has once. They would teach keeping such words."""
+
+    def mend(match: re.Match[str]) -> str:
+        word = meant.get(match[0].lower())
+        return prose.styled(word, match[0]) if word and text.count(match[0]) == 1 else match[0]
+
+    return _LONG_WORD.sub(mend, text)
 
 
 def _is_everyday(word: Word | None) -> bool:
@@ -57,8 +69,9 @@ class _Strangers:
             if seen > 1e-7 and key.isalpha() and len(key) > 1 and not _is_everyday(words.get(key))
         ]
         self._rare = [key for key in keys if key in words and len(key) > 3]
-        self._names = [key.title() for key in keys]
-        self._short_names = [name for name in self._names if len(name) <= 3]
+        # The keys that are not words are known misspellings. Only short ones are names as well.
+        self._names = [key.title() for key in self._rare]
+        self._short_names = [key.title() for key in keys if len(key) <= 3]
 
     def added(self, text: str) -> str:
         rng, luck = self._rng, self._rng.random()
@@ -69,7 +82,7 @@ class _Strangers:
             return " ".join([*words[:at], f'"{quote}"' if luck < 0.02 else quote, *words[at:]])
         if luck < 0.11:
             return _NOUN.sub(rng.choice(self._rare), text, count=1)
-        if luck < 0.3:
+        if luck < 0.35:
             first, last = (rng.choice(rng.choice((self._names, self._short_names))) for _ in "12")
             return _SUBJECT.sub(f"{first} {last}", text, count=1)
         if luck < 0.45:
@@ -92,6 +105,9 @@ def exercises(kitchen: Kitchen, typist: Typist, rounds: int, rng: random.Random)
         sources.append((list(filter(texts.is_held_out, source(found))), rates))
     sources.append((texts.debates(found), _LEARNED_RATES))
     pages = [p[:20_000] for folder in OTHER_MANUALS.values() for p in texts.manual(found, folder)]
+    meant = {typed: word for typed, word in kitchen.pairs if typed not in kitchen.words}
+    sources = [([_mended(text, meant) for text in listed], rates) for listed, rates in sources]
+    pages = [_mended(page, meant) for page in pages]
     strangers, intended = _Strangers(kitchen, rng), list[tuple[str, float]]()
     for number in range(rounds):
         for documents, rates in sources:

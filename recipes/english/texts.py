@@ -10,7 +10,10 @@ from itertools import batched
 from fstlm import markup
 from recipes.english.ingredients import Ingredients
 
-_NOT_MODERN_PROSE = ("bible", "blake", "milton", "shakespeare", "whitman", "README")
+_NOT_MODERN_PROSE = (
+    *("bible", "blake", "milton", "shakespeare", "whitman", "README"),
+    *("austen-emma", "austen-sense"),  # These editions write many compounds as two words.
+)
 _CLITIC = re.compile(r" (n['’]t|['’] ?(?:s|m|d|t|re|ve|ll))\b", re.IGNORECASE)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgpack
 
 from fstlm.channel.edits import base_letter
-from fstlm.spelling.model.words import COMMON, RARE, TECHNICAL, Word, is_correctable
+from fstlm.spelling.model.words import ATTESTED, COMMON, RARE, TECHNICAL, Word, is_correctable
 from fstlm.spelling.train.survey import Survey
 from fstlm.text.prose import fold
 from recipes.english.ingredients import Ingredients
@@ -172,10 +172,9 @@ def words(
         text, expected = listing.text or key, _expected_capital(listing)
         if term and listing.lower > 70:
             text, expected = (text, 0.3) if term.text == key else (listing.text or term.text, 0.9)
-        capital, flags = (
-            edited.capital(key, expected, 3.0),
-            TECHNICAL * (bool(term) or text[1:] != key[1:]),
-        )
+        capital = edited.capital(key, expected, 3.0)
+        flags = TECHNICAL * (bool(term) or text[1:] != key[1:])
+        flags |= ATTESTED * (listing.level <= 80 or bool(term) or key in edited.counts)
         token, share = twins.get(key, key), _OTHER_DIALECT * (key in twins)
         # With its accents, a word is a rarer spelling of the same word without them.
         plain = "".join(map(base_letter, key))

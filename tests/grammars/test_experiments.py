@@ -10,6 +10,7 @@ from grammars import (
     corpora,
     date_slot,
     keyboard_and_sounds,
+    own_machines,
     scoring,
     segmentation,
     t9,
@@ -72,6 +73,16 @@ def test_each_measurement_runs_and_learns_a_tiny_corpus(name, monkeypatch, capsy
 def test_the_illustration_runs(capsys):
     date_slot.main()
     assert "30 june" in capsys.readouterr().out
+
+
+def test_each_own_machine_changes_the_correction(capsys):
+    own_machines.main()
+    assert re.findall(r" is '([^']*)'", capsys.readouterr().out) == [
+        "the rook takes the pawn",
+        "please send the document tomorrow",
+        "a flight to Lisbon",
+        "two large lattes",
+    ]
 
 
 def test_accuracy_counts_substitutions_insertions_and_deletions():

@@ -45,6 +45,20 @@ def noisy(english, treebank):
         ("It’s true, I dont know", "It’s true, I don’t know"),
         ("we flew to austrailia", "we flew to Australia"),
         ("my favourit colour", "my favourite colour"),
+        (
+            'He said "mais le chef est parti" and lefft.',
+            'He said "mais le chef est parti" and left.',
+        ),
+        ("Each namepsace holds one setting.", "Each namespace holds one setting."),
+        (
+            "Its a nice day and your going to love it.",
+            "It's a nice day and you're going to love it.",
+        ),
+        ("Whats the time?", "What's the time?"),
+        ("You should of told me.", "You should have told me."),
+        ("Every body knows some thing about him self.", "Everybody knows something about himself."),
+        ("It is on the the table.", "It is on the table."),
+        ("Please send your résummé today.", "Please send your résumé today."),
         ("a cup of\r\ntez", "a cup of\r\ntea"),
         ("\ufeffTeh end\n", "\ufeffThe end\n"),
         (
@@ -76,6 +90,17 @@ def test_corrections(typed, intended):
         "native add-ons read stdio and set errno",
         'a fix for the "--dest-os" option (Andreas Madsen)',
         "what the fuck is this shit",
+        "Wir haben den Zug verpasst und sind dann nach Hause gegangen.",
+        "Het is een mooie dag om naar het strand te gaan.",
+        "Lorem ipsum dolor sit amet, consectetur adipiscing elit.",
+        "They left en masse.",
+        "There was no mens rea.",
+        "Each varint holds one of the ids, as semver requires.",
+        "The oled panel has four cpus.",
+        "Install it with pip or uv.",
+        "The flax is retted in ponds.",
+        "Thi Bae joined us on Monday.",
+        "She had had enough, and said that that was all.",
         "I'm goin' home an' that's that",
         "",
     ],
@@ -88,6 +113,21 @@ def test_offensive_words_are_never_suggested(english):
     for typed, offensive in (("fukc", "fuck"), ("whroe", "whore"), ("basterds", "bastards")):
         assert offensive not in english.suggest(typed, 100)
         assert offensive not in english.correct(f"the {typed}")
+
+
+def test_no_inflection_of_an_offensive_word_is_suggested(english):
+    for offensive in ("whores", "whoring", "fucked", "fuckers", "shitting", "faggots", "sluts"):
+        slips = [offensive[:n] + offensive[n + 1 :] for n in range(len(offensive))]
+        assert all(offensive not in listed for listed in english.suggest_batch(slips, 100))
+
+
+@pytest.mark.parametrize(
+    ("typed", "intended"), [("inteface", "interface"), ("vestigal", "vestigial")]
+)
+def test_one_mistake_is_mended_in_a_long_clean_page(english, typed, intended):
+    page = "The server reads its settings when it starts. Each request has its own log. " * 200
+    text = page + "This {} code is kept for older programs. " + page
+    assert english.correct(text.format(typed)) == text.format(intended)
 
 
 def test_a_line_end_is_never_removed(english):

@@ -41,17 +41,17 @@ _ALL_STORED, _SOME_STORED = 250_000, 30_000
 class Effort(NamedTuple):
     """Beam thresholds, in nats. A triple is for a common, a rare and an unknown word."""
 
-    most: tuple[int, int, int] = (10, 10, 10)
+    most: tuple[int, int, int] = (10, 7, 8)
     """Candidates for a word."""
-    margin: tuple[float, float, float] = (10.0, 10.0, 10.0)
+    margin: tuple[float, float, float] = (10.0, 8.0, 8.0)
     """How far behind a word's best reading, without context, a candidate may be."""
-    dear: tuple[float, float, float] = (8.0, 16.0, 16.0)
+    dear: tuple[float, float, float] = (8.0, 18.0, 18.0)
     """The index searches wider if the best reading costs more than this."""
-    tried: tuple[float, float, float] = (7.0, 10.0, 10.0)
+    tried: tuple[float, float, float] = (6.5, 8.0, 8.0)
     """The same as `margin`, once part of what context gives the best reading is added to it."""
-    kept: tuple[float, float, float] = (4.0, 6.0, 7.0)
+    kept: tuple[float, float, float] = (3.0, 5.0, 6.0)
     """How far behind a candidate may be in context, by the channel and G."""
-    beam: float = 10.0
+    beam: float = 8.0
     """The same once the weights are applied."""
 
 

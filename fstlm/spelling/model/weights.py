@@ -100,6 +100,8 @@ class Weights(NamedTuple):
     """The typed word has the capital of a sentence's start."""
     capital: float = 0.0
     upper: float = 0.0
+    first_name: float = 0.0
+    """It starts the sentence, is no common word, and stands before a name."""
     proper: float = 0.0
     """How often the word is capitalised."""
     typed_proper: float = 0.0
@@ -117,6 +119,8 @@ class Weights(NamedTuple):
     technical: float = 0.0
     """The word is a technical term."""
     typed_technical: float = 0.0
+    attested: float = 0.0
+    """The typed word is rare, but a dictionary or edited prose has it."""
     passage_length: float = 0.0
     """ln of its words."""
     passage_code: float = 0.0

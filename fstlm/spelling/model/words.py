@@ -20,10 +20,11 @@ COMMON, RARE, UNKNOWN = range(3)
 """Word classes. A common word may be suggested, and a rare one only kept. An unknown one is no
 word of the language, though it may be listed as a misspelling, a foreign word or a phrase."""
 
-TECHNICAL, PHRASE, KEPT, HALVED, REPLACED = 1, 2, 4, 8, 16
+TECHNICAL, PHRASE, KEPT, HALVED, ATTESTED, REPLACED = 1, 2, 4, 8, 16, 32
 """Flags. A PHRASE is two words, run together, that are left alone when they are side by side. A
 KEPT word is never searched for, and a REPLACED one is always written as something else. A HALVED
-one may be typed as two words, when `meant` is meant."""
+one may be typed as two words, when `meant` is meant. An ATTESTED one is in a dictionary or in
+edited prose, and not only in word counts of the web, which have misspellings too."""
 
 UNSEEN_CAPITAL = 0.02
 """How often a word is capitalised in mid-sentence, when nothing is known about it."""

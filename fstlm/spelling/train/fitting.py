@@ -16,7 +16,7 @@ from fstlm.spelling.model.weights import Costing, Network, Weights
 from fstlm.spelling.train.examples import Examples
 
 _NEWTON_STEPS, _HALVINGS = 25, 8
-_GROUPS_AT_ONCE, _LEARNING_RATE, _DECAY = 256, 4e-3, 0.05
+_GROUPS_AT_ONCE, _LEARNING_RATE, _DECAY = 256, 4e-3, 0.3
 
 
 @kernel
