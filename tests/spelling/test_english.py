@@ -151,15 +151,15 @@ def test_edits_have_places_and_reasons(english):
 
 
 def test_confidence_and_costs_agree_with_the_n_best(english):
-    (edit,) = english.check("she sat by the bxt")
-    readings = english.nbest("she sat by the bxt", 500)
+    (edit,) = english.check("she sat by the bxat")
+    readings = english.nbest("she sat by the bxat", 500)
     chances = {r.text: 2.718281828**-r.cost for r in readings}
     share = sum(p for text, p in chances.items() if text.endswith(f"the {edit.replacement}"))
-    assert readings[0].text == english.correct("she sat by the bxt")
+    assert readings[0].text == english.correct("she sat by the bxat")
     assert [r.cost for r in readings] == sorted(r.cost for r in readings)
     assert edit.confidence == pytest.approx(share / sum(chances.values()), abs=0.02)
     assert 0 < edit.alternatives[0].confidence <= edit.confidence < 0.9
-    assert english.correct("she sat by the bxt", threshold=0.9) == "she sat by the bxt"
+    assert english.correct("she sat by the bxat", threshold=0.9) == "she sat by the bxat"
 
 
 def test_edits_show_in_a_notebook_as_text(english):
