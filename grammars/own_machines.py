@@ -28,13 +28,13 @@ def main() -> None:
     trials = {
         "G": (english.replace(lm=chess), "the rok takes the pwan"),
         "E": (english.replace(channel=texting()), "pls snd the dcmnt tmrrw"),
-        "L": (english.replace(lexicon=["Lisbon", "Lima", "Lyon"]), "a flight to lisbn"),
+        "L": (english.replace(lexicon=["bishop", "pawn", "queen"]), "then she moved the pwan"),
     }
     for name, (swapped, text) in trials.items():
         print(
             f"another {name}: {text!r} is {swapped.correct(text)!r}, not {english.correct(text)!r}"
         )
-    order = "too large later"
+    order = "too large lates"
     print(f"a grammar: {order!r} is {english.correct(order, grammar=order_grammar())!r}")
 
 

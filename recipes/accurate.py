@@ -15,8 +15,8 @@ from fstlm.spelling.model.weights import Network
 from fstlm.spelling.train.examples import Examples, marked
 from fstlm.spelling.train.fitting import fit_network
 
-OFFSET = 0.0
-"""Added to the cost of each correction in doubt. It was set on the development sets."""
+OFFSETS = {"error": -0.45, "change": 0.1, "passage_length": 0.3, "capital": 1.0, "name": -1.0}
+"""Weights on top of the learned network. They were set on the development sets."""
 
 _SHARE = 0.06
 """Of the exercises, since the masked model is slow."""
@@ -71,9 +71,14 @@ def examples(corrector: Corrector, pairs: Pairs) -> Iterator[Examples]:
             yield Examples(rows, costs[arcs], *(column[arcs] for column in found[2:]))
 
 
+def _offset(learned: Network) -> Network:
+    """With two more hidden units, which pass on the positive and the negative part of a sum."""
+    first, last = learned.layers
+    line = np.array([*(OFFSETS.get(name, 0.0) for name in FEATURES), 0.0], np.float32)
+    return Network([np.column_stack([first, line, -line]), np.insert(last, -1, [[1], [-1]], 0)])
+
+
 def network(corrector: Corrector, pairs: Pairs) -> Network:
     """For the first pass of this corrector, on (typed, intended) texts that it has not seen."""
     found = Examples.in_turn(examples(corrector, [p for p in pairs if _luck(p[0]) < _SHARE]))
-    learned = fit_network(found, np.zeros(len(found.rows), np.float32), _HIDDEN, _EPOCHS)
-    learned.layers[-1][-1] += OFFSET
-    return learned
+    return _offset(fit_network(found, np.zeros(len(found.rows), np.float32), _HIDDEN, _EPOCHS))

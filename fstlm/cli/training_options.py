@@ -5,8 +5,6 @@ from typing import Annotated
 
 from typer import Option
 
-from fstlm.text.word_lists import read_word_list
-
 MinCount = Annotated[int, Option(help="Rarer words become <unk>.")]
 Words = Annotated[
     Path | None, Option(help="A file with a word on each line. Other words become <unk>.")
@@ -19,4 +17,6 @@ Cutoffs = Annotated[
 
 
 def read_words(path: Path | None, encoding: str) -> list[str] | None:
+    from fstlm.text.word_lists import read_word_list
+
     return None if path is None else read_word_list(path, encoding)

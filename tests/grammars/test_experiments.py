@@ -80,7 +80,7 @@ def test_each_own_machine_changes_the_correction(capsys):
     assert re.findall(r" is '([^']*)'", capsys.readouterr().out) == [
         "the rook takes the pawn",
         "please send the document tomorrow",
-        "a flight to Lisbon",
+        "then she moved the pawn",
         "two large lattes",
     ]
 

@@ -45,8 +45,8 @@ class Effort(NamedTuple):
     """Candidates for a word."""
     margin: tuple[float, float, float] = (10.0, 8.0, 8.0)
     """How far behind a word's best reading, without context, a candidate may be."""
-    dear: tuple[float, float, float] = (8.0, 18.0, 18.0)
-    """The index searches wider if the best reading costs more than this."""
+    dear: tuple[float, float, float] = (8.0, 16.9, 16.9)
+    """The index searches wider if the best reading costs more than this. Any unknown one does."""
     tried: tuple[float, float, float] = (6.5, 8.0, 8.0)
     """The same as `margin`, once part of what context gives the best reading is added to it."""
     kept: tuple[float, float, float] = (3.0, 5.0, 6.0)
