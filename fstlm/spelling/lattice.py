@@ -180,6 +180,6 @@ def corrections(lattice: Lattice, path: Array) -> Array:
 
 
 def best_corrections(product: Product) -> Array:
-    states = best_states(product)
-    assert states is not None, "every token can be kept"
+    if (states := best_states(product)) is None:
+        raise FstlmError("the language model allows no reading of the text; use a smoothed one")
     return corrections(product.lattice, states["arc"])
