@@ -71,7 +71,7 @@ def find(speller: Speller, tokens: Tokens, effort: Effort) -> Found:
     fact, is_pair = facts.take(example >> 1), example & 1 == 1
     classes = fact["word_class"]
 
-    if len(new := np.flatnonzero((classes == UNKNOWN) & ~is_pair)):
+    if len(new := ((classes == UNKNOWN) & ~is_pair).nonzero()[0]):
         unknown = [forms[i].decode() for i in new.tolist()]
         fact["prior"][new], fact["spelled"][new] = speller.unknown.priors(unknown, speller.words)
         single = asks & 1 == 0
@@ -84,7 +84,7 @@ def find(speller: Speller, tokens: Tokens, effort: Effort) -> Found:
     for name in ("most", "margin", "dear"):
         queries[name] = np.array(getattr(effort, name))[classes]
     queries["most"][(classes != COMMON) & (np.array(list(map(len, forms))) <= _SHORT)] += _MORE
-    if len(pair := np.flatnonzero(is_pair)):
+    if len(pair := is_pair.nonzero()[0]):
         joined = fact["joined"][pair]
         queries[pair] = (NONE, 0, 0.0, max(effort.margin), 0.0, 0)
         queries["hint"][pair], queries["prior"][pair] = joined, entries["prior"][joined]

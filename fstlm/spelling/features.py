@@ -215,8 +215,22 @@ def _wrongness(text: _Text, arcs: Array, first: int, rows: Array) -> tuple[int, 
     return stop, 1 / (1 + math.exp(best + plain))
 
 
+@inline
+def _questions(text: _Text, arcs: Array, places: Array, labels: Array) -> int:
+    """Write what `Neighbours.fits` is asked about the arcs of one word. Returns how many places."""
+    count = 0
+    for i in range(len(arcs)):
+        arc, at = arcs[i], text.heard[arcs[i].token]
+        single = arc.tokens == 1 and not arc.second
+        if single and (not count or places[count - 1] != at):
+            places[count], count = at, count + 1
+        labels[i, 0] = count - 1 if single else -1
+        labels[i, 1], labels[i, 2] = text.facts[arc.token].label, text.entries[arc.entry].label
+    return count
+
+
 @kernel
-def _fill(text: _Text, arcs: Array, alone: bool, rows: Array) -> None:
+def _fill(text: _Text, arcs: Array, alone: bool, rows: Array, asked: Array, labels: Array) -> int:
     places, done, start = text.places, 0, 0
     while done < len(arcs):
         start = arcs[done].token
@@ -249,6 +263,7 @@ def _fill(text: _Text, arcs: Array, alone: bool, rows: Array) -> None:
             # Careless writers make worse mistakes too, but those seldom give real words.
             worse = arc.channel / _USUAL_MISTAKE - 1
             row.severity = row.habit * (min(worse, 0.0) if row.real_word else worse)
+    return _questions(text, arcs, asked, labels)
 
 
 def features(speller: Speller, tokens: Tokens, found: Found, context: Context) -> Array:
@@ -256,7 +271,7 @@ def features(speller: Speller, tokens: Tokens, found: Found, context: Context) -
     arcs, words, places = context.arcs, speller.words, tokens.places
     rows = np.empty(len(arcs), ROW)
     if len(arcs):
-        longest = np.bincount(places["passage"]).max()
+        longest = np.bincount(places["passage"]).max() if places["passage"][-1] else len(places)
         text = _Text(
             places,
             tokens.facts,
@@ -271,14 +286,9 @@ def features(speller: Speller, tokens: Tokens, found: Found, context: Context) -
             context.heard,
             np.zeros(2 << int(longest).bit_length(), _TALLY),
         )
-        _fill(text, arcs, tokens.alone, rows)
+        asked, labels = np.empty(len(arcs), np.int32), np.empty((len(arcs), 3), np.int32)
+        count = _fill(text, arcs, tokens.alone, rows, asked, labels)
         if speller.neighbours and not tokens.alone:
-            single = np.flatnonzero((arcs["tokens"] == 1) & (arcs["second"] == 0))
-            asked, each = np.unique(arcs["token"][single], return_inverse=True)
-            vectors = speller.neighbours.vectors(context.stream, context.heard[asked])
-            typed = speller.neighbours.fits(vectors, tokens.facts["label"][asked])
-            meant = speller.neighbours.fits(
-                vectors[each], words.entries["label"][arcs["entry"][single]]
-            )
-            rows["neighbours"][single], rows["neighbours_fit"][single] = typed[each] - meant, -meant
+            fits = speller.neighbours.fits(context.stream, asked[:count], labels)
+            rows["neighbours"], rows["neighbours_fit"] = fits[:, 0] - fits[:, 1], -fits[:, 1]
     return rows.view(np.float32).reshape(len(arcs), len(Weights._fields))

@@ -170,7 +170,7 @@ class WordLattice:
     def origins(self) -> Array:
         """Where in `tokens.text` each passage starts."""
         sizes = np.fromiter(map(len, self.passages), np.int64, len(self.passages)) + 1
-        return np.cumsum(sizes) - sizes + 1
+        return sizes.cumsum() - sizes + 1
 
 
 def corrections(lattice: Lattice, path: Array) -> Array:

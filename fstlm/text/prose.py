@@ -7,6 +7,7 @@ token. Any other is split into words, numbers and marks.
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -292,8 +293,7 @@ def scan(passages: Sequence[str], digits: str = "", orthography: Orthography = E
         others = np.flatnonzero(codes > 127)
         distinct, places = np.unique(codes[others], return_inverse=True)
         classes[others] = np.array([_class_of(code) for code in distinct.tolist()])[places]
-    borders = np.cumsum([-1, *map(len, passages), 0]) + np.arange(1, len(passages) + 3)
-    classes[borders] = _BORDER
+    classes[[*accumulate([len(passage) + 1 for passage in passages], initial=0), -1]] = _BORDER
     tokens = np.empty(2 * len(codes), TOKEN)
     consonants, labels, clips, elides, nouns = orthography
     misread, traits = sum(1 << int(d) for d in digits), _traits(consonants, labels)

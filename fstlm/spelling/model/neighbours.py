@@ -8,10 +8,39 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fstlm.jit import Array
+from fstlm.jit import Array, frozen, kernel, u64
 from fstlm.spelling.model.weights import Network
 from fstlm.store import Part, expect
 from fstlm.text.vocabulary import BOS, EOS, UNK
+
+
+@kernel
+def _embed(stream: Array, places: Array, rows: Array, embeddings: Array, out: Array) -> None:
+    size = embeddings.shape[1]
+    reach = out.shape[1] // (2 * size)
+    for i in range(len(places)):
+        for side in range(2):
+            ended = False
+            for step in range(reach):
+                at = min(max(places[i] + (2 * side - 1) * (step + 1), 0), len(stream) - 1)
+                # Past a sentence's end, every neighbour is that end.
+                ended |= stream[at] == BOS or stream[at] == EOS
+                row = rows[(EOS if side else BOS) if ended else stream[at]]
+                source, target = embeddings[row], out[i, (side * reach + step) * size :]
+                for k in range(size):
+                    target[u64(k)] = source[u64(k)]
+
+
+@kernel
+def _multiply(vectors: Array, asked: Array, rows: Array, targets: Array, out: Array) -> None:
+    for i in range(len(asked)):
+        if asked[i, 0] >= 0:
+            vector, first, second = vectors[asked[i, 0]], np.float32(0), np.float32(0)
+            one, other = targets[rows[asked[i, 1]]], targets[rows[asked[i, 2]]]
+            for k in range(len(vector)):
+                first += vector[u64(k)] * np.float32(one[u64(k)])
+                second += vector[u64(k)] * np.float32(other[u64(k)])
+            out[i, 0], out[i, 1] = first, second
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,28 +59,25 @@ class Neighbours:
     targets: Array
     network: Network
 
-    @property
-    def reach(self) -> int:
-        """How many neighbours it reads on each side."""
-        return (len(self.network.layers[0]) - 1) // (2 * self.embeddings.shape[1])
+    def fits(self, stream: Array, places: Array, asked: Array) -> Array:
+        """ln P(word | neighbours) / P(word), for two words in each row of `asked`.
 
-    def vectors(self, stream: Array, places: Array) -> Array:
-        """For each place in a stream of `<s> ... </s>` sentences, what its neighbours ask for."""
-        steps = np.arange(1, self.reach + 1)
-        around = stream.take(places[:, None, None] + np.stack([-steps, steps]), mode="clip")
-        # Past a sentence's end, every neighbour is that end.
-        ended = np.logical_or.accumulate((around == BOS) | (around == EOS), axis=2)
-        around = np.where(ended, [[BOS], [EOS]], around)
-        embedded = self.embeddings.take(self.rows.take(around), axis=0).astype(np.float32)
-        return self.network(embedded.reshape(-1, len(self.network.layers[0]) - 1))
-
-    def fits(self, vectors: Array, labels: Array) -> Array:
-        """ln P(word | neighbours) / P(word), for each vector and label."""
-        return np.einsum("ij,ij->i", vectors, self.targets[self.rows[labels]].astype(np.float32))
+        Args:
+            stream: The labels of `<s> ... </s>` sentences.
+            places: In the stream.
+            asked: Rows of an index into `places` and two labels. One with index -1 gets zeros.
+        """
+        around = np.empty((len(places), len(self.network.layers[0]) - 1), np.float32)
+        _embed(stream, places, self.rows, self.embeddings, around)
+        found = np.zeros((len(asked), 2), np.float32)
+        _multiply(self.network(around), asked, self.rows, self.targets, found)
+        return found
 
     def relabelled(self, old_labels: Array) -> Neighbours:
         """For a language model whose labels had these numbers in the old one."""
-        return Neighbours(self.rows[old_labels], self.embeddings, self.targets, self.network)
+        return Neighbours(
+            frozen(self.rows[old_labels]), self.embeddings, self.targets, self.network
+        )
 
     def to_part(self) -> Part:
         arrays = {"rows": self.rows, "embeddings": self.embeddings, "targets": self.targets}
@@ -63,4 +89,7 @@ class Neighbours:
         embeddings, targets = (part.array(name, np.int8, 2) for name in ("embeddings", "targets"))
         expect(len(rows) == labels and rows.min() >= UNK, "labels are missing")
         expect(rows.max() < min(len(embeddings), len(targets)), "embeddings are missing")
+        expect(bool(network.layers) and embeddings.shape[1] > 0, "the context network is empty")
+        spare = (len(network.layers[0]) - 1) % (2 * embeddings.shape[1])
+        expect(not spare and network.layers[-1].shape[1] == targets.shape[1], "tables do not fit")
         return cls(rows, embeddings, targets, network)

@@ -4,7 +4,7 @@ import itertools
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib import resources
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from fstlm.channel.channel import Channel
 from fstlm.channel.edits import EditModel
-from fstlm.jit import Array
+from fstlm.jit import Array, frozen
 from fstlm.store import Part, expect
 
 
@@ -171,6 +171,11 @@ class Network:
         return cls(layers)
 
 
+@lru_cache(maxsize=16)
+def _vector(weights: Weights) -> Array:
+    return frozen(np.array(weights, np.float32))
+
+
 class Costing(NamedTuple):
     """From rows of features to arc costs: a weighted sum, plus what a network adds, if any."""
 
@@ -178,7 +183,7 @@ class Costing(NamedTuple):
     network: Network = Network()
 
     def __call__(self, rows: Array) -> Array:
-        costs = rows[:, : len(self.weights)] @ np.array(self.weights, np.float32)
+        costs = rows[:, : len(self.weights)] @ _vector(self.weights)
         return costs + self.network(rows)[:, 0] if self.network.layers else costs
 
 
