@@ -78,8 +78,8 @@ def find(speller: Speller, tokens: Tokens, effort: Effort) -> Found:
         for name in ("prior", "spelled"):
             facts[name][asks[single] >> 1] = fact[name][numbers[single]]
 
-    queries = np.empty(len(forms), QUERY)
-    queries["entry"], queries["prior"] = fact["entry"], fact["prior"]
+    queries, ceiling = np.empty(len(forms), QUERY), max(effort.ceiling, speller.words.rarest)
+    queries["entry"], queries["prior"] = fact["entry"], np.minimum(fact["prior"], ceiling)
     queries["hint"] = entries["meant"][np.maximum(fact["entry"], 0)]
     for name in ("most", "margin", "dear"):
         queries[name] = np.array(getattr(effort, name))[classes]

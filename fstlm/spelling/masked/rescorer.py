@@ -90,7 +90,9 @@ class MaskedPass:
     model: StrPath = DEFAULT_MODEL
     sure: float = 0.994
     network: Network = field(default_factory=_learned, repr=False)
-    effort = Effort((24,) * 3, (14.0,) * 3, (0.0,) * 3, (14.0,) * 3, (10.0, 11.0, 11.0), 14.0)
+    effort = Effort(
+        (24,) * 3, (14.0,) * 3, (0.0,) * 3, (14.0,) * 3, (10.0, 11.0, 11.0), 14.0, np.inf
+    )
 
     def __post_init__(self) -> None:
         limits.check_range("sure", self.sure, 0, 1)

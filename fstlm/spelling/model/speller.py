@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,12 +54,15 @@ class Effort(NamedTuple):
     """How far behind a candidate may be in context, by the channel and G."""
     beam: float = 8.0
     """The same once the weights are applied."""
+    ceiling: float = 20.0
+    """The most that a typed word costs in the search, unless a right word is rarer still. Without
+    it, random letters would be so unlikely that every word was a candidate."""
 
 
-WIDE = Effort((48,) * 3, (16.0,) * 3, (0.0,) * 3, (99.0,) * 3, (16.0,) * 3, 99.0)
+WIDE = Effort((48,) * 3, (16.0,) * 3, (0.0,) * 3, (99.0,) * 3, (16.0,) * 3, 99.0, inf)
 """For a search within a grammar."""
 
-ALONE = Effort((20,) * 3, (14.0,) * 3, (12.0,) * 3, (99.0,) * 3, (99.0,) * 3, 99.0)
+ALONE = Effort((20,) * 3, (14.0,) * 3, (12.0,) * 3, (99.0,) * 3, (99.0,) * 3, 99.0, inf)
 """For suggestions. It is the same however many are wanted, so a short list starts a longer one."""
 
 
