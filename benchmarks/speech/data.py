@@ -10,7 +10,7 @@ import subprocess
 import wave
 import zlib
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -52,7 +52,8 @@ def _write_texts() -> None:
     """A hundredth of the speeches, encyclopedia and fiction is kept out of the trigram."""
     found = ingredients.fetch(ROOT / "build/ingredients")
     corpus, held_out = [], {}
-    for source in (texts.speeches, texts.encyclopedia, texts.fiction, texts.glosses, texts.chat):
+    fiction = partial(texts.fiction, old_editions=True)
+    for source in (texts.speeches, texts.encyclopedia, fiction, texts.glosses, texts.chat):
         for sentence in _sentences(source(found)):
             words = _words(sentence)
             if zlib.crc32(words.encode()) % 100:

@@ -10,10 +10,8 @@ from itertools import batched
 from fstlm import markup
 from recipes.english.ingredients import Ingredients
 
-_NOT_MODERN_PROSE = (
-    *("bible", "blake", "milton", "shakespeare", "whitman", "README"),
-    *("austen-emma", "austen-sense"),  # These editions write many compounds as two words.
-)
+_NOT_MODERN_PROSE = ("bible", "blake", "milton", "shakespeare", "whitman", "README")
+_OLD_EDITIONS = ("austen-emma", "austen-sense")
 _CLITIC = re.compile(r" (n['’]t|['’] ?(?:s|m|d|t|re|ve|ll))\b", re.IGNORECASE)
 
 
@@ -74,9 +72,10 @@ def framenet(found: Ingredients) -> Iterator[str]:
     return (detokenized(html.unescape(text)) for text in sentences("lu") if text not in running)
 
 
-def fiction(found: Ingredients) -> Iterator[str]:
+def fiction(found: Ingredients, *, old_editions: bool = False) -> Iterator[str]:
+    """The old editions write many compounds as two words."""
     for path in sorted((found.nltk / "gutenberg").iterdir()):
-        if not path.name.startswith(_NOT_MODERN_PROSE):
+        if not path.name.startswith(_NOT_MODERN_PROSE + _OLD_EDITIONS * (not old_editions)):
             yield from _sections(path.read_text("latin-1").replace("--", " — "))
 
 
