@@ -5,7 +5,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from itertools import chain, islice
+from threading import current_thread, main_thread
 from typing import Any
 
 from fstlm.errors import FstlmError
@@ -46,6 +48,30 @@ def slices(size: int, step: int = _SLICE) -> list[slice]:
 def for_slices[R](work: Callable[[slice], R], size: int) -> list[R]:
     """Run `work` on consecutive slices of `range(size)`, on all cores."""
     return list(ordered_map(work, slices(size)))
+
+
+@cache
+def _blas() -> list[Any]:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """NumPy multiplies matrices on one thread meanwhile, if this is the main thread.
+
+    BLAS's own threads gain nothing on small matrices, and then spin on the cores that ours need.
+    Their number is the whole process's, so no other thread may set it.
+    """
+    before = [(blas, blas.num_threads) for blas in _blas() if current_thread() is main_thread()]
+    try:
+        for blas, _ in before:
+            blas.set_num_threads(1)
+        yield
+    finally:
+        for blas, threads in before:
+            blas.set_num_threads(threads)
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from fstlm.markup.passages import LONGEST, PASSAGE_CHARS, Passage, find_break
 # brackets cannot make the search quadratic.
 _MARKUP = re.compile(
     r"""
+    (?:^|(?=[<`!\[]))(?:                                                 # where any of them starts
       ^(?P<fence>\ufeff?[ \t>]*(?:[-*+][ ]+|\d+[.)][ ]+)?(?P<bar>`{3,}+|~{3,}+)[^`\n]*(?:\n|\Z))
         (?s:.*?)(?:^[ \t>]*(?P=bar)[`~]*[ \t\r]*$|\Z)
     | (?P<element><(?P<name>(?i:pre|code|script|style|kbd|samp))(?:\s[^<>]*)?>)
@@ -34,6 +35,7 @@ _MARKUP = re.compile(
     | ^[ ]{0,3}\[[^\]^\n]{1,500}\]:[^\n]*                                # a link's definition
     | (?P<footnote>\[\^[^\]\s]{1,500}\])
     | </?(?P<tag>[A-Za-z!?][A-Za-z0-9]*+)[^<>]{0,5000}+>
+    )
     """,
     re.VERBOSE | re.MULTILINE,
 )

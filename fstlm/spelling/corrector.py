@@ -18,7 +18,7 @@ from fstlm.files import StrPath
 from fstlm.lm.model import LanguageModel
 from fstlm.markup import Passage, Replacement
 from fstlm.markup.documents import read_document
-from fstlm.parallel import on_cluster, ordered_map, slices
+from fstlm.parallel import on_cluster, ordered_map, serial_blas, slices
 from fstlm.spelling import catalogue, edits, readings, tokens
 from fstlm.spelling.batches import batch_slices, batched, size_of
 from fstlm.spelling.edits import Change, Edit
@@ -337,8 +337,9 @@ class Corrector:
         passages += [passage.text for document in documents.values() for passage in document]
         parts, found = batch_slices(passages), dict[int, list[Change]]()
         done = ordered_map(lambda part: self._changes(passages[part], threshold), parts, threads)
-        for part, changed in zip(parts, done, strict=True):
-            found |= {part.start + n: changes for n, changes in changed.items()}
+        with serial_blas():
+            for part, changed in zip(parts, done, strict=True):
+                found |= {part.start + n: changes for n, changes in changed.items()}
         for n in filter(len(results).__gt__, found):
             results[n] = markup.apply(results[n], found[n])
         first = len(results)

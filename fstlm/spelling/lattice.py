@@ -17,6 +17,7 @@ from fstlm.errors import FstlmError
 from fstlm.fst.compose import LATTICE_ARC, Lattice, Product, compose
 from fstlm.fst.paths import best_states
 from fstlm.jit import Array, kernel
+from fstlm.parallel import serial_blas
 from fstlm.spelling import candidates, context, features
 from fstlm.spelling.model.speller import Effort, Speller
 from fstlm.spelling.model.weights import Costing
@@ -125,8 +126,9 @@ class WordLattice:
         """Run the stages on the tokens of these passages."""
         found = candidates.find(speller, tokens, effort)
         near = context.in_context(speller, tokens, found, effort)
-        rows = features.features(speller, tokens, found, near)
-        return cls(speller, effort, passages, tokens, near.arcs, rows, costing(rows))
+        with serial_blas():
+            rows = features.features(speller, tokens, found, near)
+            return cls(speller, effort, passages, tokens, near.arcs, rows, costing(rows))
 
     @cached_property
     def totals(self) -> Array:

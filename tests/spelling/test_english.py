@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import fstlm
 from fstlm import channels
@@ -203,6 +204,13 @@ def test_batches_streams_and_threads_change_nothing(english, noisy):
     for edit in english.check(document):
         assert document[edit.start : edit.end] == edit.typed
         assert lines[edit.line - 1][edit.column - 1 :].startswith(edit.typed)
+
+
+def test_the_programs_own_blas_threads_are_given_back(english, noisy):
+    with threadpool_limits(2, "blas"):
+        before = threadpool_info()
+        english.correct_batch([typed for typed, _ in noisy] * 8, threads=2)
+        assert threadpool_info() == before
 
 
 PIECES = [
