@@ -12,7 +12,7 @@ from fstlm.errors import require_extra
 from fstlm.jit import Array
 from fstlm.spelling.masked.loader import load
 
-_BEFORE, _AFTER = 16, 12
+_BEFORE, _AFTER = 14, 12
 """Pieces of context on each side of a gap."""
 
 _CONTEXT_CHARS = 200

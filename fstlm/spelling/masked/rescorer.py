@@ -29,6 +29,9 @@ _WORTH_PASSES = 0.03
 _PIECE_COST = 3.0
 """The guess, in nats, for each piece that is not scored."""
 
+_SELDOM_UNDONE = 6
+"""A correction goes unasked with up to so many times the doubt that a kept word may have."""
+
 _FAR = 20.0
 
 
@@ -88,7 +91,7 @@ class MaskedPass:
     """
 
     model: StrPath = DEFAULT_MODEL
-    sure: float = 0.994
+    sure: float = 0.992
     network: Network = field(default_factory=_learned, repr=False)
     effort = Effort(
         (24,) * 3, (14.0,) * 3, (0.0,) * 3, (14.0,) * 3, (10.0, 11.0, 11.0), 14.0, np.inf
@@ -99,7 +102,9 @@ class MaskedPass:
         _opened(os.fspath(self.model))
 
     def doubts(self, lattice: WordLattice) -> Iterator[Doubt]:
-        return doubts(lattice, self.sure, _MOST_ARCS, sentences=1)
+        settled = 1 - _SELDOM_UNDONE * (1 - self.sure)
+        found = doubts(lattice, self.sure, _MOST_ARCS, sentences=1)
+        return (doubt for doubt in found if max(doubt.chances[1:]) <= settled)
 
     def rows(self, lattice: WordLattice, unsure: Sequence[Doubt]) -> Iterator[Array]:
         """For each doubt, a row of features for each of its corrections."""
