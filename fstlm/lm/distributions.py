@@ -24,7 +24,11 @@ def _draw(p: Array, temperature: float, random: np.random.Generator) -> int:
     """One word, in proportion to p^(1 / temperature). If nothing can follow, it is `</s>`."""
     if not p.any():
         return EOS
-    cumulative = np.cumsum(p if temperature == 1 else (p / p.max()) ** (1 / temperature))
+    if temperature != 1:
+        # NumPy has vector instructions for these in single precision, and none for powers.
+        with np.errstate(divide="ignore", over="ignore"):
+            p = np.exp(np.log((p / p.max()).astype(np.float32)) / np.float32(temperature))
+    cumulative = np.cumsum(p, dtype=np.float64)
     return int(np.searchsorted(cumulative, random.random() * cumulative[-1], side="right"))
 
 
