@@ -46,7 +46,8 @@ def test_loaded_models_and_correctors_travel_by_path(treebank, tmp_path):
     built.save(tmp_path / "m.fstlm")
     lm, corrector = fstlm.load(tmp_path / "m.fstlm"), fstlm.Corrector.english()
     corrector.add_words(["zorblat"])
-    assert len(pickle.dumps((lm, corrector))) < 50_000  # The weights travel whole.
+    # The network is the corrector's own, and travels whole.
+    assert len(pickle.dumps((lm, corrector))) - len(pickle.dumps(corrector.network)) < 2000
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         scores = [pool.submit(model.score, "the company") for model in (lm, built)]
         assert pool.submit(corrector.correct, "teh zorbalt").result() == "the zorblat"
