@@ -64,7 +64,8 @@ def serial_blas() -> Iterator[None]:
     BLAS's own threads gain nothing on small matrices, and then spin on the cores that ours need.
     Their number is the whole process's, so no other thread may set it.
     """
-    before = [(blas, blas.num_threads) for blas in _blas() if current_thread() is main_thread()]
+    libraries = _blas() if current_thread() is main_thread() else []
+    before = [(blas, blas.num_threads) for blas in libraries]
     try:
         for blas, _ in before:
             blas.set_num_threads(1)

@@ -216,21 +216,24 @@ def _wrongness(text: _Text, arcs: Array, first: int, rows: Array) -> tuple[int, 
 
 
 @inline
-def _questions(text: _Text, arcs: Array, places: Array, labels: Array) -> int:
-    """Write what `Neighbours.fits` is asked about the arcs of one word. Returns how many places."""
+def _questions(text: _Text, arcs: Array, places: Array, asked: Array) -> int:
+    """Write the arguments of `Neighbours.fits`, and return how many places there are.
+
+    It is asked only about the arcs that put one word for one word.
+    """
     count = 0
     for i in range(len(arcs)):
         arc, at = arcs[i], text.heard[arcs[i].token]
         single = arc.tokens == 1 and not arc.second
         if single and (not count or places[count - 1] != at):
             places[count], count = at, count + 1
-        labels[i, 0] = count - 1 if single else -1
-        labels[i, 1], labels[i, 2] = text.facts[arc.token].label, text.entries[arc.entry].label
+        asked[i, 0] = count - 1 if single else -1
+        asked[i, 1], asked[i, 2] = text.facts[arc.token].label, text.entries[arc.entry].label
     return count
 
 
 @kernel
-def _fill(text: _Text, arcs: Array, alone: bool, rows: Array, asked: Array, labels: Array) -> int:
+def _fill(text: _Text, arcs: Array, alone: bool, rows: Array, gaps: Array, asked: Array) -> int:
     places, done, start = text.places, 0, 0
     while done < len(arcs):
         start = arcs[done].token
@@ -263,7 +266,7 @@ def _fill(text: _Text, arcs: Array, alone: bool, rows: Array, asked: Array, labe
             # Careless writers make worse mistakes too, but those seldom give real words.
             worse = arc.channel / _USUAL_MISTAKE - 1
             row.severity = row.habit * (min(worse, 0.0) if row.real_word else worse)
-    return _questions(text, arcs, asked, labels)
+    return _questions(text, arcs, gaps, asked)
 
 
 def features(speller: Speller, tokens: Tokens, found: Found, context: Context) -> Array:
@@ -286,9 +289,9 @@ def features(speller: Speller, tokens: Tokens, found: Found, context: Context) -
             context.heard,
             np.zeros(2 << int(longest).bit_length(), _TALLY),
         )
-        asked, labels = np.empty(len(arcs), np.int32), np.empty((len(arcs), 3), np.int32)
-        count = _fill(text, arcs, tokens.alone, rows, asked, labels)
+        gaps, asked = np.empty(len(arcs), np.int32), np.empty((len(arcs), 3), np.int32)
+        count = _fill(text, arcs, tokens.alone, rows, gaps, asked)
         if speller.neighbours and not tokens.alone:
-            fits = speller.neighbours.fits(context.stream, asked[:count], labels)
+            fits = speller.neighbours.fits(context.stream, gaps[:count], asked)
             rows["neighbours"], rows["neighbours_fit"] = fits[:, 0] - fits[:, 1], -fits[:, 1]
     return rows.view(np.float32).reshape(len(arcs), len(Weights._fields))

@@ -25,7 +25,7 @@ from fstlm.spelling.lookup.index import IndexFinder, is_indexable
 from fstlm.spelling.lookup.spellings import Sounds
 from fstlm.spelling.model.languages import NO_LANGUAGES, Languages
 from fstlm.spelling.model.neighbours import Neighbours
-from fstlm.spelling.model.unknown import UnknownWords
+from fstlm.spelling.model.unknown import LIKELIEST, UnknownWords
 from fstlm.spelling.model.words import COMMON, Word, Words, unigram_costs
 from fstlm.store import Part, expect, reopened
 from fstlm.text.compounds import Compounds
@@ -46,7 +46,7 @@ class Effort(NamedTuple):
     """Candidates for a word."""
     margin: tuple[float, float, float] = (10.0, 8.0, 8.0)
     """How far behind a word's best reading, without context, a candidate may be."""
-    dear: tuple[float, float, float] = (8.0, 16.9, 16.9)
+    dear: tuple[float, float, float] = (8.0, LIKELIEST - 0.1, LIKELIEST - 0.1)
     """The index searches wider if the best reading costs more than this. Any unknown one does."""
     tried: tuple[float, float, float] = (6.5, 8.0, 8.0)
     """The same as `margin`, once part of what context gives the best reading is added to it."""
